@@ -1,0 +1,74 @@
+/* A growing string, and numbers spelled for people. Nothing here depends on the locale. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define SMW_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define SMW_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+/* All zeros is an empty text. When memory runs out, `failed` is set and additions are dropped. */
+struct smw_text {
+    char *data;
+    size_t length;
+    size_t capacity;
+    bool on_heap;
+    bool failed;
+};
+
+/* A text that starts in the caller's storage and allocates only if it outgrows that. */
+struct smw_text smw_text_in(char *storage, size_t size);
+void smw_text_free(struct smw_text *text);
+/* Makes room for `more` bytes and a terminator. */
+bool smw_text_reserve(struct smw_text *text, size_t more);
+void smw_text_cut(struct smw_text *text, size_t length);
+/* Never NULL. */
+const char *smw_text_string(const struct smw_text *text);
+
+static inline void smw_text_add_bytes(struct smw_text *text, const char *bytes, size_t length)
+{
+    if (text->capacity - text->length <= length && !smw_text_reserve(text, length))
+        return;
+    memcpy(text->data + text->length, bytes, length);
+    text->length += length;
+    text->data[text->length] = '\0';
+}
+
+static inline void smw_text_add(struct smw_text *text, const char *string)
+{
+    smw_text_add_bytes(text, string, strlen(string));
+}
+
+void smw_text_add_unsigned(struct smw_text *text, uint64_t value);
+void smw_text_add_signed(struct smw_text *text, int64_t value);
+void smw_text_addf(struct smw_text *text, const char *format, ...) SMW_PRINTF(2);
+
+/* Returned by value, so that several fit in one printf call. */
+struct smw_numeral {
+    char text[40];
+};
+
+struct smw_numeral smw_grouped(int64_t value);
+struct smw_numeral smw_kib(int64_t bytes);
+
+/* "49,152" and "48 KiB"; each lives until the end of the statement. */
+#define SMW_N(value) (smw_grouped((int64_t)(value)).text)
+#define SMW_KIB(bytes) (smw_kib((int64_t)(bytes)).text)
+
+static inline const char *smw_plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static inline bool smw_starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+static inline const char *smw_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

@@ -1,0 +1,52 @@
+/* The GPU table: what each compute capability offers a kernel. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Stands for any figure that is not known; the log writes it as null. */
+#define SMW_UNKNOWN INT32_MIN
+
+/* What a block may use, static and dynamic together, until its kernel opts in. */
+#define SMW_DEFAULT_LIMIT_BYTES 49152
+
+struct smw_gpu {
+    int major;
+    int minor;
+    int shared_per_sm_bytes;
+    int max_block_bytes; /* with an opt-in, where there is one */
+    int reserved_bytes;  /* added to every block by the system */
+    int unit_bytes;      /* allocation unit; 0 for a GPU that is not in the table */
+    /* The sizes that the SM's shared memory can take, ascending, up to shared_per_sm_bytes.
+     * NULL where it has one fixed size. */
+    const uint16_t *carveouts_kib;
+    int l1_and_shared_kib; /* 0 where L1 is separate or absent */
+    int threads_per_sm;
+    int blocks_per_sm;
+    int registers_per_sm;
+    int registers_per_block;
+    const char *products; /* separated by ", " */
+};
+
+extern const struct smw_gpu smw_gpus[];
+extern const size_t smw_gpu_count;
+
+/* NULL for a capability that is not in the table: minor versions differ too much to guess. */
+const struct smw_gpu *smw_gpu_by_capability(int major, int minor);
+
+/* False for a live GPU outside the table: its limits are known, its allocation is not. */
+static inline bool smw_gpu_is_modelled(const struct smw_gpu *gpu)
+{
+    return gpu->unit_bytes > 0;
+}
+
+static inline bool smw_gpu_has_opt_in(const struct smw_gpu *gpu)
+{
+    return gpu->max_block_bytes > SMW_DEFAULT_LIMIT_BYTES;
+}
+
+static inline int smw_gpu_threads_per_block(const struct smw_gpu *gpu)
+{
+    return gpu->major == 1 ? 512 : 1024;
+}

@@ -1,0 +1,53 @@
+/* What the driver grants a launch: allocation, carveout, L1 and blocks. See docs/carveout.md. */
+#pragma once
+
+#include "model/occupancy.h"
+
+#define SMW_NO_CARVEOUT (-1)
+
+/* The values are CUDA's. */
+enum smw_cache_config {
+    SMW_CACHE_NONE,
+    SMW_CACHE_SHARED,
+    SMW_CACHE_L1,
+    SMW_CACHE_EQUAL,
+};
+
+enum smw_source {
+    SMW_SOURCE_UNKNOWN,
+    SMW_SOURCE_MODEL,    /* the rule was checked on this capability's hardware */
+    SMW_SOURCE_FIXED,    /* the GPU has one size */
+    SMW_SOURCE_ESTIMATE, /* the rule, carried over */
+};
+
+struct smw_request {
+    int threads;
+    int registers;
+    int64_t shared_bytes; /* static + dynamic */
+    int carveout_percent;
+    enum smw_cache_config cache_config;
+};
+
+struct smw_grant {
+    int32_t allocated_bytes;
+    int32_t carveout_bytes;
+    int32_t l1_bytes;
+    int32_t blocks_per_sm;
+    enum smw_limiter limiter;
+    enum smw_source source;
+};
+
+/* Every figure unknown: what a refused launch is granted. */
+extern const struct smw_grant smw_no_grant;
+
+/* smw_no_grant if the GPU is not modelled, or the request cannot run on it. */
+struct smw_grant smw_grant(const struct smw_gpu *gpu, const struct smw_request *request);
+
+/* The blocks per SM that the occupancy API promises, and that bound a cooperative launch. It works
+ * from the hint and not from the grant, so it can be lower than smw_grant()'s. */
+int smw_promised_blocks(const struct smw_gpu *gpu, const struct smw_request *request);
+
+int64_t smw_allocated_bytes(const struct smw_gpu *gpu, int64_t shared_bytes);
+int smw_percent_bytes(const struct smw_gpu *gpu, int percent);
+/* The first size that the SM can take of at least `bytes`, or else its last. */
+int smw_carveout_at_least(const struct smw_gpu *gpu, int64_t bytes);

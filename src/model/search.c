@@ -1,0 +1,50 @@
+#include "model/search.h"
+
+int smw_percent_yielding(const struct smw_gpu *gpu, struct smw_request request, int carveout_bytes)
+{
+    for (request.carveout_percent = 100; request.carveout_percent >= 0; request.carveout_percent--)
+        if (smw_grant(gpu, &request).carveout_bytes == carveout_bytes)
+            break;
+    return request.carveout_percent;
+}
+
+static int granted_blocks(const struct smw_gpu *gpu, const struct smw_request *request)
+{
+    return smw_grant(gpu, request).blocks_per_sm;
+}
+
+static int64_t shrink_until(const struct smw_gpu *gpu, struct smw_request request, int blocks,
+                            int64_t least_bytes,
+                            int (*count)(const struct smw_gpu *, const struct smw_request *))
+{
+    if (!smw_gpu_is_modelled(gpu))
+        return -1;
+    if (request.shared_bytes > gpu->max_block_bytes)
+        request.shared_bytes = gpu->max_block_bytes;
+    while (request.shared_bytes >= 0 && request.shared_bytes >= least_bytes) {
+        if (count(gpu, &request) >= blocks)
+            return request.shared_bytes;
+        request.shared_bytes =
+            smw_round_up(request.shared_bytes, gpu->unit_bytes) - gpu->unit_bytes;
+    }
+    return -1;
+}
+
+int64_t smw_bytes_for_blocks(const struct smw_gpu *gpu, struct smw_request request, int blocks)
+{
+    return shrink_until(gpu, request, blocks, 0, granted_blocks);
+}
+
+int64_t smw_bytes_for_promise(const struct smw_gpu *gpu, struct smw_request request, int blocks)
+{
+    return shrink_until(gpu, request, blocks, 0, smw_promised_blocks);
+}
+
+int64_t smw_near_cliff(const struct smw_gpu *gpu, struct smw_request request)
+{
+    struct smw_grant grant = smw_grant(gpu, &request);
+    if (grant.limiter != SMW_LIMITER_SHARED_MEMORY)
+        return -1;
+    return shrink_until(gpu, request, grant.blocks_per_sm + 1,
+                        request.shared_bytes - SMW_CLIFF_BYTES, granted_blocks);
+}

@@ -1,0 +1,19 @@
+/* The model run backwards: which request would be granted what is wanted. The grant is not
+ * monotonic in the block's size once there is a hint, so these search rather than invert. */
+#pragma once
+
+#include "model/grant.h"
+
+/* How far below a block's size an occupancy cliff counts as near. */
+#define SMW_CLIFF_BYTES 1024
+
+/* The largest percentage that yields exactly this carveout for the request's block, or -1. */
+int smw_percent_yielding(const struct smw_gpu *gpu, struct smw_request request, int carveout_bytes);
+
+/* The most shared bytes, no more than the request's, that get at least `blocks` per SM, or -1. */
+int64_t smw_bytes_for_blocks(const struct smw_gpu *gpu, struct smw_request request, int blocks);
+/* The same by the occupancy API's count. */
+int64_t smw_bytes_for_promise(const struct smw_gpu *gpu, struct smw_request request, int blocks);
+
+/* The most shared bytes, within SMW_CLIFF_BYTES below the request's, that gain a block, or -1. */
+int64_t smw_near_cliff(const struct smw_gpu *gpu, struct smw_request request);
