@@ -1,0 +1,118 @@
+/* One call by the program, with all that is known about it: what findings are drawn from. */
+#pragma once
+
+#include "log/record.h"
+
+enum smw_action {
+    SMW_LAUNCH,
+    SMW_GRAPH_NODE,
+    SMW_SET_ATTRIBUTE,
+    SMW_OCCUPANCY_QUERY,
+    SMW_MEASUREMENT,
+};
+
+/* The API in which a fix is spelled. */
+enum smw_dialect {
+    SMW_RUNTIME_API,
+    SMW_FUNCTION_API, /* the driver API, on a CUfunction */
+    SMW_KERNEL_API,   /* the driver API, on a CUkernel */
+    SMW_CUPY_API,
+};
+
+/* The driver's results that findings tell apart. */
+enum {
+    SMW_SUCCESS = 0,
+    SMW_INVALID_VALUE = 1,
+    SMW_NOT_INITIALIZED = 3,
+    SMW_INVALID_CONFIGURATION = 9, /* from a runtime that checks the dimensions itself */
+    SMW_INVALID_CONTEXT = 201,
+    SMW_NO_BINARY_FOR_GPU = 209,
+    SMW_INVALID_HANDLE = 400,
+    SMW_NOT_FOUND = 500,
+    SMW_OUT_OF_RESOURCES = 701,
+    SMW_COOPERATIVE_TOO_LARGE_RESULT = 720,
+    SMW_CAPTURE_INVALIDATED = 901,
+    SMW_INVALID_CLUSTER_SIZE = 912,
+};
+
+/* An opt-in that may have been meant for this kernel, but went elsewhere. */
+enum smw_stray_opt_in {
+    SMW_NO_STRAY,
+    SMW_OTHER_DEVICE,
+    SMW_OTHER_COPY, /* the same kernel in another context or module */
+    SMW_OTHER_INSTANCE,
+};
+
+struct smw_opt_in_history {
+    bool succeeded;
+    int32_t bytes;
+    int32_t earlier_bytes; /* the limit that it replaced */
+    const char *api;
+    const char *caller;      /* known where it lowered the limit */
+    int32_t overruled_bytes; /* set on the CUkernel, under a CUfunction's own limit; or 0 */
+    bool refused;            /* the latest opt-in was */
+    int32_t refused_bytes;
+    enum smw_stray_opt_in stray;
+    int32_t stray_device;
+    const struct smw_kernel_record *stray_kernel;
+};
+
+struct smw_event {
+    enum smw_action action;
+    const char *api;
+    enum smw_dialect dialect;
+    const struct smw_kernel_record *kernel; /* never NULL, but all of it can be unknown */
+    const struct smw_device_record *device; /* NULL if unknown */
+    const char *result_name;                /* NULL if unknown */
+    bool stopped_in_runtime;                /* the call did not reach the driver */
+
+    struct smw_change change; /* for SMW_SET_ATTRIBUTE */
+
+    struct smw_shape shape; /* for all other actions */
+    struct smw_dim3 grid;
+    bool cooperative;
+    bool captured;
+    bool carveout_is_attribute;       /* of the launch or node, not of the kernel */
+    int32_t max_threads;              /* the kernel's, by its registers and launch bounds */
+    struct smw_dim3 compiled_cluster; /* zeros if it has none */
+    bool large_clusters_allowed;
+    struct smw_opt_in_history opt_in;
+
+    int32_t answer; /* an occupancy query's count, or a measurement's carveout */
+};
+
+static inline int smw_event_result(const struct smw_event *event)
+{
+    return event->action == SMW_SET_ATTRIBUTE ? event->change.result : event->shape.result;
+}
+
+/* The dynamic bytes that reach the driver. */
+static inline int64_t smw_event_dynamic(const struct smw_event *event)
+{
+    if (event->action == SMW_SET_ATTRIBUTE)
+        return event->change.requested;
+    return (uint32_t)event->shape.dynamic_bytes;
+}
+
+static inline int64_t smw_event_total(const struct smw_event *event)
+{
+    return smw_event_dynamic(event) + event->kernel->static_bytes;
+}
+
+/* Whether there is enough to do arithmetic with. */
+static inline bool smw_event_is_sized(const struct smw_event *event)
+{
+    return event->device && event->kernel->static_bytes != SMW_UNKNOWN;
+}
+
+static inline struct smw_request smw_event_request(const struct smw_event *event)
+{
+    int64_t threads = smw_volume(event->shape.block);
+    return (struct smw_request){
+        .threads = threads > INT32_MAX ? INT32_MAX : (int)threads,
+        .registers = event->kernel->registers,
+        .shared_bytes = smw_event_total(event),
+        .carveout_percent = event->shape.carveout_percent,
+        .cache_config = (enum smw_cache_config)event->shape.cache_config,
+    };
+}

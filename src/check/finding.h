@@ -1,0 +1,25 @@
+/* A finding in words. All of its text is safe to print. */
+#pragma once
+
+#include "base/text.h"
+#include "check/event.h"
+
+struct smw_finding {
+    enum smw_code code;
+    struct smw_text headline; /* what happened */
+    struct smw_text detail;   /* the arithmetic: lines, each ended by a newline */
+    struct smw_text fix;
+};
+
+/* `code` is one that smw_judge() gave for this event. */
+struct smw_finding smw_describe(enum smw_code code, const struct smw_event *event);
+void smw_finding_free(struct smw_finding *finding);
+
+/* "called from f (a.cu:4), device 0 (...)". `caller` may be NULL, and `rank` unknown. */
+void smw_add_place(struct smw_text *out, const struct smw_event *event, const char *caller,
+                   int rank);
+/* The log's `message`: headline, detail and place, a line each. */
+void smw_add_message(struct smw_text *out, const struct smw_finding *finding, const char *place);
+/* A message and its fix as they are printed. */
+void smw_add_printed_finding(struct smw_text *out, enum smw_code code, const char *message,
+                             const char *fix);

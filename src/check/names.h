@@ -1,0 +1,14 @@
+/* Cuts a demangled C++ name down to what a message, or a line of source, needs. */
+#pragma once
+
+#include "base/text.h"
+#include "base/words.h"
+
+/* The name without its return type and parameters: "ns::reduce<float, 256>". */
+struct smw_word smw_bare_name(const char *demangled);
+/* The bare name, with the deepest template arguments replaced by "..." until it is short. */
+void smw_add_short_name(struct smw_text *out, const char *demangled);
+/* The bare name as source code spells it. False, and nothing added, if it has no such spelling. */
+bool smw_add_source_name(struct smw_text *out, const char *demangled);
+/* Whether two names are different instances of one template. */
+bool smw_are_sibling_instances(const char *demangled, const char *other);

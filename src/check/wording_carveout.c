@@ -1,0 +1,131 @@
+/* Words the findings about the carveout. */
+#include "check/wording.h"
+#include "model/search.h"
+
+static void say_grant(struct smw_text *out, const struct smw_grant *grant)
+{
+    smw_text_addf(out, "%s %s B (%s): %d block%s of %s B per SM, and %s of L1\n",
+                  grant->source == SMW_SOURCE_MODEL ? "by the model the driver grants"
+                                                    : "by our estimate the driver grants",
+                  SMW_N(grant->carveout_bytes), SMW_KIB(grant->carveout_bytes),
+                  grant->blocks_per_sm, smw_plural(grant->blocks_per_sm),
+                  SMW_N(grant->allocated_bytes), SMW_KIB(grant->l1_bytes));
+}
+
+static int say_percent(struct smw_text *out, const struct smw_event *event)
+{
+    const struct smw_gpu *gpu = &event->device->gpu;
+    int bytes = smw_percent_bytes(gpu, event->shape.carveout_percent);
+    smw_text_addf(out, "%d%% of %s B is %s B (%s)", event->shape.carveout_percent,
+                  SMW_N(gpu->shared_per_sm_bytes), SMW_N(bytes), SMW_KIB(bytes));
+    return bytes;
+}
+
+static void say_fix_for_size(struct smw_text *out, const struct smw_event *event, int bytes)
+{
+    smw_text_addf(out, "for %s, ", SMW_KIB(bytes));
+    smw_say_statement(out, event, SMW_SAY_CARVEOUT,
+                      smw_percent_yielding(&event->device->gpu, smw_event_request(event), bytes));
+}
+
+/* The next size below the granted one that a percentage yields without a finding, or -1. */
+static int smaller_size(const struct smw_event *event)
+{
+    const struct smw_gpu *gpu = &event->device->gpu;
+    struct smw_request request = smw_event_request(event);
+    while (--request.carveout_percent >= 0) {
+        int bytes = smw_grant(gpu, &request).carveout_bytes;
+        if (bytes < event->shape.grant.carveout_bytes)
+            return bytes;
+    }
+    return -1;
+}
+
+void smw_describe_carveout_rounded(struct smw_finding *finding, const struct smw_event *event)
+{
+    const struct smw_grant *grant = &event->shape.grant;
+    smw_say_kernel(&finding->headline, "carveout of ", event, "");
+    smw_text_addf(&finding->headline, " rounded up from %d%% to %s", event->shape.carveout_percent,
+                  SMW_KIB(grant->carveout_bytes));
+
+    int asked = say_percent(&finding->detail, event);
+    int next_size = smw_carveout_at_least(&event->device->gpu, asked);
+    smw_text_addf(&finding->detail, ", and the next size that the SM can take is %s\n",
+                  SMW_KIB(next_size));
+    if (next_size < grant->carveout_bytes)
+        smw_text_addf(&finding->detail,
+                      "the driver goes past that, to add the %s B reserved for each block\n",
+                      SMW_N(event->device->gpu.reserved_bytes));
+    say_grant(&finding->detail, grant);
+
+    say_fix_for_size(&finding->fix, event, grant->carveout_bytes);
+    int smaller = smaller_size(event);
+    if (smaller >= 0) {
+        smw_text_add(&finding->fix, "; or ");
+        say_fix_for_size(&finding->fix, event, smaller);
+    }
+}
+
+void smw_describe_carveout_too_small(struct smw_finding *finding, const struct smw_event *event)
+{
+    const struct smw_grant *grant = &event->shape.grant;
+    smw_say_kernel(&finding->headline, "carveout of ", event, "");
+    smw_text_addf(&finding->headline, " overridden: %d%% cannot hold one block",
+                  event->shape.carveout_percent);
+    say_percent(&finding->detail, event);
+    smw_text_addf(&finding->detail, ", but a block takes %s B: ", SMW_N(grant->allocated_bytes));
+    smw_say_sum(&finding->detail, event);
+    smw_text_addf(&finding->detail, ", and %s of padding and reserve\n",
+                  SMW_N(grant->allocated_bytes - smw_event_total(event)));
+    say_grant(&finding->detail, grant);
+    say_fix_for_size(&finding->fix, event, grant->carveout_bytes);
+}
+
+/* The size that a value past 100 seems to stand for, or 0. */
+static int64_t meant_bytes(const struct smw_gpu *gpu, int64_t value)
+{
+    if (value >= 1024)
+        return value;
+    return value > 100 && smw_carveout_at_least(gpu, value * 1024) == value * 1024 ? value * 1024
+                                                                                   : 0;
+}
+
+void smw_describe_bad_carveout(struct smw_finding *finding, const struct smw_event *event)
+{
+    int value = event->action == SMW_SET_ATTRIBUTE ? event->change.requested
+                                                   : event->shape.carveout_percent;
+    smw_say_refused(finding, event);
+    smw_text_addf(&finding->detail, "the carveout is a percentage, 0 to 100%s, and %s was given\n",
+                  event->carveout_is_attribute ? " as a launch attribute"
+                                               : " or -1 for the default",
+                  SMW_N(value));
+
+    const struct smw_gpu *gpu = event->device ? &event->device->gpu : NULL;
+    int64_t bytes = gpu ? meant_bytes(gpu, value) : 0;
+    if (bytes) {
+        int size = smw_carveout_at_least(gpu, bytes);
+        int percent = (int)((int64_t)size * 100 / gpu->shared_per_sm_bytes);
+        smw_text_addf(&finding->detail, "that looks like %s: %s is %d%% of the SM's %s B\n",
+                      bytes == value ? "bytes" : "KiB", SMW_KIB(size), percent,
+                      SMW_N(gpu->shared_per_sm_bytes));
+        smw_say_statement(&finding->fix, event, SMW_SAY_CARVEOUT, percent);
+    } else if (value < 0 && event->carveout_is_attribute) {
+        smw_text_add(&finding->fix, "for the default, leave the attribute out of the launch");
+    } else {
+        smw_say_statement(&finding->fix, event, SMW_SAY_CARVEOUT, value < 0 ? -1 : 100);
+    }
+}
+
+void smw_describe_model_mismatch(struct smw_finding *finding, const struct smw_event *event)
+{
+    smw_say_kernel(&finding->headline, "the carveout measured for ", event, " is not the model's");
+    smw_text_addf(&finding->detail, "CUPTI saw %s B (%s), and the model gave %s B (%s), for\n",
+                  SMW_N(event->answer), SMW_KIB(event->answer),
+                  SMW_N(event->shape.grant.carveout_bytes),
+                  SMW_KIB(event->shape.grant.carveout_bytes));
+    smw_say_sum(&finding->detail, event);
+    smw_text_addf(&finding->detail, ", %s threads and %d registers\n",
+                  SMW_N(smw_volume(event->shape.block)), event->kernel->registers);
+    smw_text_add(&finding->fix, "none in your program: trust the log's measured record over the "
+                                "launch records, and send it to smemwatch's maintainers");
+}

@@ -1,0 +1,134 @@
+/* The log's records as structs. docs/log-format.md describes each field. */
+#pragma once
+
+#include "log/codes.h"
+#include "model/grant.h"
+
+#define SMW_LOG_FORMAT 1
+#define SMW_MAX_CALLERS 8
+
+struct smw_dim3 {
+    uint32_t x, y, z;
+};
+
+/* Saturates, since a refused launch can give any three numbers. */
+int64_t smw_volume(struct smw_dim3 size);
+
+struct smw_process_record {
+    const char *version;
+    int pid;
+    const char *host;
+    int rank;
+    const char *program;
+    int64_t started_ns; /* since the epoch */
+    size_t setting_count;
+    const char *const *setting_names;
+    const char *const *setting_values;
+};
+
+struct smw_device_record {
+    int ordinal;
+    char name[96];
+    int driver_version; /* as CUDA gives it: 13000 */
+    int sm_count;
+    struct smw_gpu gpu; /* the table's row, with the driver's figures in place of its own */
+};
+
+struct smw_kernel_record {
+    int32_t id;
+    int32_t registers;
+    int32_t static_bytes;
+    bool prebuilt; /* belongs to one of NVIDIA's prebuilt libraries */
+    const char *mangled;
+    const char *name;
+    const char *short_name;
+    const char *binary;
+};
+
+/* What is equal in every repeat of a launch. It has no padding, so it can be hashed whole. */
+struct smw_shape {
+    uint64_t dynamic_bytes;
+    int32_t device;
+    struct smw_dim3 block;
+    struct smw_dim3 cluster;
+    int32_t dynamic_limit;
+    int32_t carveout_percent;
+    int32_t cache_config;
+    struct smw_grant grant;
+    int32_t result;
+    smw_codes findings;
+};
+
+enum smw_attribute {
+    SMW_MAX_DYNAMIC,
+    SMW_CARVEOUT,
+    SMW_CACHE_CONFIG,
+    SMW_OTHER_ATTRIBUTE, /* followed, but not logged */
+};
+
+/* The same for an attribute call. */
+struct smw_change {
+    int32_t device;
+    enum smw_attribute attribute;
+    int32_t requested;
+    int32_t granted;
+    int32_t result;
+    smw_codes findings;
+};
+
+/* What differs from one call to the next. */
+struct smw_occasion {
+    int64_t time_ns;
+    const char *api;
+    int32_t thread;
+    struct smw_dim3 grid; /* of a launch */
+    bool captured;
+    int32_t result; /* of a graph's replay; any other call's is part of its shape */
+};
+
+/* A kernel with its shape: what a launch, a graph's kernel and a shape count have in common. */
+struct smw_shape_record {
+    const struct smw_kernel_record *kernel;
+    int32_t id; /* SMW_UNKNOWN for a shape past the number that is remembered */
+    struct smw_shape shape;
+};
+
+struct smw_frame {
+    const char *binary;
+    uint64_t offset;
+    char build_id[41]; /* empty if it has none */
+};
+
+struct smw_finding_record {
+    enum smw_code code;
+    const struct smw_kernel_record *kernel;
+    int32_t device;
+    const char *message;
+    const char *fix;
+    const char *caller;
+    const struct smw_frame *callers;
+    size_t caller_count;
+    bool suppressed;
+    bool exempt;
+};
+
+struct smw_graph_record {
+    int32_t id;
+    int32_t replaces;
+    int32_t conditional_nodes;
+};
+
+struct smw_totals {
+    uint64_t launches; /* refused ones and the kernels of replays included, captured ones not */
+    uint64_t refused;
+    uint64_t captured;
+    uint64_t graph_launches;
+    uint64_t other_launches; /* of shapes that were not remembered */
+    uint64_t findings[SMW_CODE_COUNT];
+};
+
+/* These give NULL for what is unknown. */
+const char *smw_limiter_name(enum smw_limiter limiter);
+const char *smw_source_name(enum smw_source source);
+const char *smw_cache_config_name(int cache_config);
+const char *smw_attribute_name(enum smw_attribute attribute);
