@@ -1,0 +1,14 @@
+/* The entry points that stand in for the driver's, and what each of them forwards to. */
+#pragma once
+
+#include <stdbool.h>
+
+#define SMW_NO_HOOK (-1)
+
+int smw_driver_hook_named(const char *symbol);
+/* The hook for the driver function at this address. One name is several ABIs; an address is one. */
+int smw_driver_hook_at(const void *address);
+/* The driver's own function; NULL if it is not loaded, or lacks it. */
+void *smw_driver_function(int hook);
+/* What to hand out for `answer`: the driver's function, or another tool's wrapper of it. */
+void *smw_wrap_driver_function(int hook, void *answer);

@@ -1,0 +1,167 @@
+/* Hooks the driver's launch calls. */
+#include "hook/launches.h"
+
+#include <stdlib.h>
+
+#include "check/event.h"
+#include "hook/table.h"
+#include "host/thread.h"
+#include "watch/graph_nodes.h"
+#include "watch/handles.h"
+
+static inline void begin(struct smw_launch *launch, const struct smw_call *call, void *stream)
+{
+    launch->api = call->api;
+    launch->stream =
+        !stream && call->null_stream == SMW_PER_THREAD ? SMW_STREAM_PER_THREAD : stream;
+    launch->context = NULL;
+    launch->is_node = false;
+    launch->keeps_hint_of = NULL;
+    smw_launch_begin(launch);
+}
+
+static inline int end(struct smw_launch *launch, int result)
+{
+    struct smw_tally *tally = smw_launch_end(launch, result);
+    if (launch->captured && result == SMW_SUCCESS) {
+        struct smw_borrowed borrowed = smw_borrow_thread();
+        smw_keep_captured_node(launch, tally);
+        smw_return_thread(borrowed);
+    }
+    return result;
+}
+
+SMW_HANDLER(launch)
+{
+    struct smw_launch launch;
+    launch.request = (struct smw_launch_request){
+        .handle = handle, .dynamic_bytes = bytes, .grid = {gx, gy, gz}, .block = {bx, by, bz}};
+    begin(&launch, call, stream);
+    return end(&launch, SMW_FORWARD(launch));
+}
+
+SMW_HANDLER(launch_cooperative)
+{
+    struct smw_launch launch;
+    launch.request = (struct smw_launch_request){.handle = handle,
+                                                 .dynamic_bytes = bytes,
+                                                 .grid = {gx, gy, gz},
+                                                 .block = {bx, by, bz},
+                                                 .cooperative = true};
+    begin(&launch, call, stream);
+    return end(&launch, SMW_FORWARD(launch_cooperative));
+}
+
+bool smw_apply_attribute(struct smw_launch_request *request, int id,
+                         const union smw_cu_launch_value *value)
+{
+    if (id == SMW_LAUNCH_COOPERATIVE) {
+        request->cooperative = value->number;
+    } else if (id == SMW_LAUNCH_CLUSTER) {
+        request->cluster = value->cluster;
+        request->has_cluster = true;
+    } else if (id == SMW_LAUNCH_CARVEOUT) {
+        request->carveout_percent = value->number;
+        request->has_carveout = true;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+SMW_HANDLER(launch_ex)
+{
+    struct smw_launch launch;
+    launch.request = (struct smw_launch_request){.handle = handle};
+    if (config) {
+        launch.request.dynamic_bytes = config->dynamic_bytes;
+        launch.request.grid = config->grid;
+        launch.request.block = config->block;
+        for (unsigned i = 0; config->attributes && i < config->attribute_count; i++)
+            smw_apply_attribute(&launch.request, config->attributes[i].id,
+                                &config->attributes[i].value);
+    }
+    begin(&launch, call, config ? config->stream : NULL);
+    return end(&launch, SMW_FORWARD(launch_ex));
+}
+
+/* One record for each device. */
+SMW_HANDLER(launch_on_devices)
+{
+    struct smw_launch *watched =
+        launches && count <= 256 ? calloc(count + 1, sizeof *watched) : NULL;
+    for (unsigned i = 0; watched && i < count; i++) {
+        watched[i].request = (struct smw_launch_request){.handle = launches[i].function,
+                                                         .dynamic_bytes = launches[i].dynamic_bytes,
+                                                         .grid = launches[i].grid,
+                                                         .block = launches[i].block,
+                                                         .cooperative = true};
+        begin(&watched[i], call, launches[i].stream);
+    }
+    int result = SMW_FORWARD(launch_on_devices);
+    for (unsigned i = 0; watched && i < count; i++)
+        end(&watched[i], result);
+    free(watched);
+    return result;
+}
+
+/* The launches of CUDA 3 and before take their block and size from earlier calls. */
+static int keep_legacy(void *function, const struct smw_dim3 *block, const unsigned *bytes,
+                       int result)
+{
+    smw_lock();
+    struct smw_handle *handle = result == SMW_SUCCESS ? smw_handle(function, SMW_ANY_DEVICE) : NULL;
+    if (handle && block)
+        handle->legacy_block = *block;
+    if (handle && bytes)
+        handle->legacy_dynamic_bytes = *bytes;
+    smw_unlock();
+    return result;
+}
+
+SMW_HANDLER(set_legacy_block)
+{
+    struct smw_dim3 block = {(uint32_t)x, (uint32_t)y, (uint32_t)z};
+    return keep_legacy(function, &block, NULL, SMW_FORWARD(set_legacy_block));
+}
+
+SMW_HANDLER(set_legacy_bytes)
+{
+    return keep_legacy(function, NULL, &bytes, SMW_FORWARD(set_legacy_bytes));
+}
+
+static void begin_legacy(struct smw_launch *launch, const struct smw_call *call, void *function,
+                         int width, int height, void *stream)
+{
+    launch->request = (struct smw_launch_request){
+        .handle = function, .grid = {(uint32_t)width, (uint32_t)height, 1}, .block = {1, 1, 1}};
+    smw_lock();
+    const struct smw_handle *handle = smw_find_handle(function, SMW_ANY_DEVICE);
+    if (handle && handle->legacy_block.x)
+        launch->request.block = handle->legacy_block;
+    if (handle)
+        launch->request.dynamic_bytes = handle->legacy_dynamic_bytes;
+    smw_unlock();
+    begin(launch, call, stream);
+}
+
+SMW_HANDLER(launch_one_block)
+{
+    struct smw_launch launch;
+    begin_legacy(&launch, call, function, 1, 1, NULL);
+    return end(&launch, SMW_FORWARD(launch_one_block));
+}
+
+SMW_HANDLER(launch_grid)
+{
+    struct smw_launch launch;
+    begin_legacy(&launch, call, function, width, height, NULL);
+    return end(&launch, SMW_FORWARD(launch_grid));
+}
+
+SMW_HANDLER(launch_grid_async)
+{
+    struct smw_launch launch;
+    begin_legacy(&launch, call, function, width, height, stream);
+    return end(&launch, SMW_FORWARD(launch_grid_async));
+}

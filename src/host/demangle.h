@@ -1,0 +1,7 @@
+/* C++ names, through the demangler that the build found. */
+#pragma once
+
+#include "base/text.h"
+
+/* Adds the name unchanged if it is not mangled, or cannot be demangled. */
+void smw_add_demangled(struct smw_text *out, const char *mangled);

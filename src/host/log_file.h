@@ -1,0 +1,47 @@
+/* An open log: gathers whole lines, appends them, and notices what others did to the file. */
+#pragma once
+
+#include <limits.h>
+#include <sys/types.h>
+
+#include "base/text.h"
+
+struct smw_log_file {
+    int fd;
+    char path[PATH_MAX];
+    dev_t device;
+    ino_t inode;
+    bool is_stderr;
+    bool is_own_file;      /* a regular file that nobody else writes */
+    int64_t size;          /* written so far */
+    int64_t whole_size;    /* up to the end of the last whole line */
+    struct smw_text batch; /* gathered, not yet written */
+};
+
+enum smw_log_health {
+    SMW_LOG_SOUND,
+    SMW_LOG_FD_LOST, /* closed, or now another file's */
+    SMW_LOG_DELETED,
+    SMW_LOG_EMPTIED,
+};
+
+/* Takes over `fd`, which is open on file->path. */
+void smw_log_adopt(struct smw_log_file *file, int fd);
+void smw_log_adopt_stderr(struct smw_log_file *file);
+void smw_log_close(struct smw_log_file *file);
+/* Opens the same file again after SMW_LOG_FD_LOST. */
+bool smw_log_reopen(struct smw_log_file *file);
+/* Gives the calling thread a descriptor table of its own, with nothing in it but the log, so that
+ * no close or dup2 by the host can redirect its writes. -1 where the system does not allow it. */
+int smw_log_open_privately(const struct smw_log_file *file);
+
+enum smw_log_health smw_log_check(const struct smw_log_file *file, int fd);
+/* Goes on from the file's present size, after SMW_LOG_EMPTIED. */
+void smw_log_measure(struct smw_log_file *file);
+
+/* Ends the JSON object that begins at `start` in the batch. If that would take the file past
+ * `limit`, drops it and returns false. */
+bool smw_log_end_line(struct smw_log_file *file, size_t start, int64_t limit);
+bool smw_log_batch_is_full(const struct smw_log_file *file);
+/* Writes the batch. On failure errno says why, and the file ends with its last whole line. */
+bool smw_log_flush(struct smw_log_file *file, int fd, int64_t limit);

@@ -1,0 +1,12 @@
+/* Chooses and creates the log's file by the naming rule of docs/settings.md. */
+#pragma once
+
+#include "base/text.h"
+#include "host/identity.h"
+
+/* Returns a descriptor for appending, or -1 with errno set. `path` gets the absolute path in both
+ * cases. With `keep_existing`, even a fixed path is not replaced. */
+int smw_create_log(const char *pattern, const struct smw_identity *identity, bool keep_existing,
+                   char path[PATH_MAX]);
+/* The same for a log that is gone from `path`. It replaces nothing that has come there since. */
+int smw_recreate_log(char path[PATH_MAX]);

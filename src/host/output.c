@@ -1,0 +1,106 @@
+#include "host/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+
+enum {
+    LONGEST_MESSAGE = 1024,
+    PATIENCE_MS = 2000,
+};
+
+static bool stderr_was_closed;
+
+static size_t write_until_error(int fd, const char *bytes, size_t length)
+{
+    size_t done = 0;
+    while (done < length) {
+        ssize_t written = write(fd, bytes + done, length - done);
+        if (written > 0) {
+            done += (size_t)written;
+        } else if (written < 0 && errno == EAGAIN) { /* the host made it non-blocking */
+            if (poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, PATIENCE_MS) == 0)
+                break;
+        } else if (written == 0 || errno != EINTR) {
+            break;
+        }
+    }
+    return done;
+}
+
+size_t smw_write_all(int fd, const char *bytes, size_t length)
+{
+    sigset_t fatal;
+    sigset_t before;
+    sigset_t pending;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &before);
+    /* Only a signal that the host had blocked can be pending already, and that one is its own. */
+    sigemptyset(&pending);
+    if (sigismember(&before, SIGPIPE) || sigismember(&before, SIGXFSZ))
+        sigpending(&pending);
+
+    size_t done = write_until_error(fd, bytes, length);
+    int error = errno;
+    int raised = error == EPIPE ? SIGPIPE : SIGXFSZ;
+    if (done < length && (error == EPIPE || error == EFBIG) && !sigismember(&pending, raised)) {
+        sigemptyset(&fatal);
+        sigaddset(&fatal, raised);
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = error;
+    return done;
+}
+
+void smw_note_stderr(void)
+{
+    int error = errno;
+    stderr_was_closed = fcntl(STDERR_FILENO, F_GETFD) < 0;
+    errno = error;
+}
+
+bool smw_has_stderr(void)
+{
+    /* After a close, number 2 goes to the next file opened. No redirection is close-on-exec,
+     * while the files of the driver and of Python all are. */
+    return !stderr_was_closed && fileno_unlocked(stderr) >= 0 && fcntl(STDERR_FILENO, F_GETFD) == 0;
+}
+
+void smw_print(const struct smw_text *text)
+{
+    if (smw_has_stderr())
+        smw_write_all(STDERR_FILENO, text->data, text->length);
+}
+
+void smw_say(const char *format, ...)
+{
+    char message[LONGEST_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    char storage[4 * LONGEST_MESSAGE + 16]; /* every byte can become \xNN */
+    struct smw_text line = smw_text_in(storage, sizeof storage);
+    smw_text_add(&line, "smemwatch: ");
+    smw_add_printable(&line, message);
+    smw_text_add(&line, "\n");
+    smw_print(&line);
+}
+
+const char *smw_error_text(int error)
+{
+    /* glibc returns a static object for this locale. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    return plain ? strerror_l(error, plain) : "unknown error";
+}

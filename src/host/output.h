@@ -1,0 +1,17 @@
+/* Writes that cannot hurt the host: no SIGPIPE, no SIGXFSZ, no stdio. */
+#pragma once
+
+#include "base/text.h"
+
+/* Returns how many bytes were written; if not all, errno says why. */
+size_t smw_write_all(int fd, const char *bytes, size_t length);
+
+/* To be called at load: a stderr that is closed then belongs to whoever opens it later. */
+void smw_note_stderr(void);
+bool smw_has_stderr(void);
+/* Writes to stderr in one piece, if there is one. */
+void smw_print(const struct smw_text *text);
+/* Prints "smemwatch: ", the message made printable, and a newline. Does not allocate. */
+void smw_say(const char *format, ...) SMW_PRINTF(1);
+/* What errno means, in English whatever the locale. */
+const char *smw_error_text(int error);

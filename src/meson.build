@@ -1,0 +1,105 @@
+sources_dir = include_directories('.')
+
+# No driver and no loader: what the library, the command and the unit tests share.
+core_sources = files(
+  'base/escape.c',
+  'base/table.c',
+  'base/text.c',
+  'base/words.c',
+  'check/finding.c',
+  'check/judge.c',
+  'check/names.c',
+  'check/obstacle.c',
+  'check/wording.c',
+  'check/wording_carveout.c',
+  'check/wording_limit.c',
+  'check/wording_other.c',
+  'check/wording_size.c',
+  'log/codes.c',
+  'log/record.c',
+  'log/writer.c',
+  'model/gpu.c',
+  'model/grant.c',
+  'model/occupancy.c',
+  'model/search.c',
+  'watch/settings.c',
+  'watch/settings_table.c',
+)
+
+preload_sources = files(
+  'hook/attributes.c',
+  'hook/captures.c',
+  'hook/dlsym.c',
+  'hook/driver_entries.c',
+  'hook/exits.c',
+  'hook/graphs.c',
+  'hook/launches.c',
+  'hook/lifetimes.c',
+  'hook/nodes.c',
+  'hook/queries.c',
+  'hook/resolver.c',
+  'hook/runtime.c',
+  'hook/runtime_binding.c',
+  'hook/runtime_entries.c',
+  'hook/sanitizer.c',
+  'host/demangle.c',
+  'host/identity.c',
+  'host/loader.c',
+  'host/log_file.c',
+  'host/log_path.c',
+  'host/output.c',
+  'host/symbols.c',
+  'host/thread.c',
+  'watch/attribute.c',
+  'watch/call.c',
+  'watch/caller.c',
+  'watch/cupti.c',
+  'watch/devices.c',
+  'watch/driver.c',
+  'watch/graph_nodes.c',
+  'watch/graphs.c',
+  'watch/handles.c',
+  'watch/journal.c',
+  'watch/kernels.c',
+  'watch/launch.c',
+  'watch/launch_path.c',
+  'watch/lifetime.c',
+  'watch/measure.c',
+  'watch/memo.c',
+  'watch/occupancy_query.c',
+  'watch/opt_ins.c',
+  'watch/policy.c',
+  'watch/queue.c',
+  'watch/report.c',
+  'watch/session.c',
+  'watch/sink.c',
+  'watch/state.c',
+  'watch/summary.c',
+  'watch/tallies.c',
+  'watch/target.c',
+)
+
+# libiberty's demangler takes names of any length; libsupc++'s stops at 1,024 characters.
+demangler = cc.find_library('iberty', static: true, required: false)
+if demangler.found() and cc.has_header('libiberty/demangle.h')
+  demangler_name = 'libiberty'
+  demangler_args = ['-DSMW_HAVE_LIBIBERTY']
+elif cc.has_function('__gcclibcxx_demangle_callback', args: '-l:libsupc++.a')
+  demangler = declare_dependency(link_args: '-l:libsupc++.a')
+  demangler_name = 'libsupc++ (install libiberty-dev for names past 1,024 characters)'
+  demangler_args = ['-DSMW_HAVE_LIBSUPCXX']
+else
+  demangler = declare_dependency()
+  demangler_name = 'none (install libiberty-dev)'
+  demangler_args = []
+endif
+summary('demangler', demangler_name)
+
+core = static_library(
+  'core',
+  core_sources,
+  include_directories: sources_dir,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+exports_map = meson.current_source_dir() / 'hook/exports.map'

@@ -1,0 +1,20 @@
+/* The devices that the program uses, with their limits as the driver reports them. */
+#pragma once
+
+#include "log/record.h"
+
+struct smw_device {
+    struct smw_device_record record;
+    int logged_in; /* the journal's */
+};
+
+/* These give NULL where the driver cannot say. A device lives as long as the process. */
+struct smw_device *smw_device(int ordinal);
+struct smw_device *smw_current_device(void);
+
+static inline int32_t smw_ordinal_of(const struct smw_device *device)
+{
+    return device ? device->record.ordinal : SMW_UNKNOWN;
+}
+
+void smw_devices_after_fork(void);

@@ -1,0 +1,301 @@
+#include "watch/graphs.h"
+
+#include <stdlib.h>
+
+#include "watch/call.h"
+#include "watch/measure.h"
+#include "watch/report.h"
+
+struct exec {
+    struct smw_link link;
+    void *handle;
+    struct smw_flat_graph flat;
+    size_t cursor;    /* programs update nodes in order, so a search starts after the last hit */
+    uint64_t replays; /* not yet added to the tallies */
+    /* Of its latest graph record. */
+    int32_t id;
+    int32_t kernel_count;
+    bool changed;
+    bool replayed;
+    bool updated; /* a node has had another shape */
+};
+
+static struct smw_table execs;
+static int32_t graph_count;
+
+static struct exec *find(const void *handle)
+{
+    struct exec *exec;
+    SMW_TABLE_FOR_HASH (exec, &execs, smw_hash_pointer(handle))
+        if (exec->handle == handle)
+            break;
+    return exec;
+}
+
+static bool runs(const struct smw_flat_node *node)
+{
+    return node->node.tally && !node->disabled;
+}
+
+static void settle(void *entry, void *unused)
+{
+    (void)unused;
+    struct exec *exec = entry;
+    for (size_t i = 0; exec->replays && i < exec->flat.count; i++)
+        if (runs(&exec->flat.nodes[i]))
+            exec->flat.nodes[i].node.tally->replayed += exec->replays;
+    exec->replays = 0;
+}
+
+void smw_settle_replays(void)
+{
+    if (smw_try_lock()) {
+        smw_table_visit(&execs, settle, NULL);
+        smw_unlock();
+    }
+}
+
+/* The kernels that a replay runs. Free them afterwards. */
+static struct smw_graph_kernel *list_kernels(const struct exec *exec, int32_t *count)
+{
+    struct smw_graph_kernel *kernels = calloc(exec->flat.count + 1, sizeof *kernels);
+    *count = 0;
+    for (size_t i = 0; kernels && i < exec->flat.count; i++) {
+        const struct smw_flat_node *node = &exec->flat.nodes[i];
+        if (runs(node))
+            kernels[(*count)++] =
+                (struct smw_graph_kernel){node->node.tally, node->node.request.grid};
+    }
+    return kernels;
+}
+
+/* Gives a new or changed graph its id and its record. */
+static void publish(const char *api, void *handle)
+{
+    struct smw_graph_record record;
+    struct smw_graph_kernel *kernels = NULL;
+    int32_t count = 0;
+    smw_lock();
+    struct exec *exec = find(handle);
+    if (exec && exec->changed) {
+        record = (struct smw_graph_record){++graph_count, exec->id, exec->flat.conditional_nodes};
+        kernels = list_kernels(exec, &count);
+        exec->id = record.id;
+        exec->kernel_count = count;
+        exec->changed = exec->replayed = false;
+    }
+    smw_unlock();
+    if (kernels)
+        smw_journal_graph(&record, kernels, (size_t)count,
+                          &(struct smw_occasion){
+                              .time_ns = smw_elapsed_ns(), .api = api, .thread = smw_thread_id()});
+    free(kernels);
+}
+
+void smw_exec_dies(void *handle)
+{
+    smw_lock();
+    struct exec *exec = find(handle);
+    if (exec) {
+        settle(exec, NULL);
+        smw_table_remove(&execs, &exec->link);
+        free(exec->flat.nodes);
+        free(exec);
+    }
+    smw_unlock();
+}
+
+void smw_graph_instantiated(const char *api, void *handle, void *graph)
+{
+    smw_exec_dies(handle); /* one that went with its context can have had this address */
+    struct exec *exec = malloc(sizeof *exec);
+    if (!exec)
+        return;
+    *exec = (struct exec){
+        .handle = handle, .flat = smw_flatten(graph), .id = SMW_UNKNOWN, .changed = true};
+    smw_lock();
+    if (!smw_table_add(&execs, &exec->link, smw_hash_pointer(handle))) {
+        free(exec->flat.nodes);
+        free(exec);
+    }
+    smw_unlock();
+    publish(api, handle);
+}
+
+void smw_instantiation_refused(const char *api, void *graph, int result)
+{
+    if (result != SMW_OUT_OF_RESOURCES && result != SMW_COOPERATIVE_TOO_LARGE_RESULT &&
+        result != SMW_INVALID_CLUSTER_SIZE && result != SMW_INVALID_VALUE)
+        return;
+    struct smw_flat_graph flat = smw_flatten(graph);
+    for (size_t i = 0; i < flat.count; i++) {
+        const struct smw_node *node = &flat.nodes[i].node;
+        if (!node->tally || !node->tally->device)
+            continue;
+        /* The driver takes a node with too many registers, and objects only now. */
+        int threads = (int)smw_volume(node->request.block);
+        if (smw_residency(&node->tally->device->record.gpu, threads,
+                          node->tally->kernel->record.registers)
+                .blocks)
+            continue;
+        struct smw_launch launch = {
+            .api = api, .request = node->request, .context = node->context, .is_node = true};
+        smw_launch_begin(&launch);
+        smw_launch_end(&launch, result);
+        break;
+    }
+    free(flat.nodes);
+}
+
+static struct smw_flat_node *find_node(struct exec *exec, const void *handle)
+{
+    for (size_t step = 0; exec && step < exec->flat.count; step++) {
+        size_t index = (exec->cursor + step) % exec->flat.count;
+        if (exec->flat.nodes[index].node.handle == handle) {
+            exec->cursor = index;
+            return &exec->flat.nodes[index];
+        }
+    }
+    return NULL;
+}
+
+/* Most updates change only a kernel's arguments, and those need no new record. */
+static void replace(struct exec *exec, struct smw_flat_node *old, struct smw_node node)
+{
+    if (node.tally != old->node.tally ||
+        memcmp(&node.request.grid, &old->node.request.grid, sizeof node.request.grid) != 0) {
+        settle(exec, NULL);
+        exec->changed = exec->updated = true;
+    }
+    node.handle = old->node.handle;
+    old->node = node;
+}
+
+bool smw_find_exec_node(void *handle, void *node_handle, struct smw_node *node)
+{
+    smw_lock();
+    const struct smw_flat_node *found = find_node(find(handle), node_handle);
+    bool is_kernel = found && found->node.tally;
+    if (is_kernel)
+        *node = found->node;
+    smw_unlock();
+    return is_kernel;
+}
+
+void smw_exec_node_changed(void *handle, const struct smw_node *node)
+{
+    smw_lock();
+    struct exec *exec = find(handle);
+    struct smw_flat_node *old = find_node(exec, node->handle);
+    if (old && old->node.tally)
+        replace(exec, old, *node);
+    smw_unlock();
+}
+
+void smw_exec_node_enabled(void *handle, void *node_handle, bool enabled)
+{
+    smw_lock();
+    struct exec *exec = find(handle);
+    struct smw_flat_node *node = find_node(exec, node_handle);
+    if (node && node->disabled == enabled) {
+        settle(exec, NULL);
+        node->disabled = !enabled;
+        exec->changed = true;
+    }
+    smw_unlock();
+}
+
+/* The tally of `fresh`, had it been made with the hint of `old`: an update does not carry that. */
+static struct smw_tally *with_hint_of(const struct smw_tally *old, struct smw_tally *fresh)
+{
+    if (fresh->id == SMW_UNKNOWN || (old->shape.carveout_percent == fresh->shape.carveout_percent &&
+                                     old->shape.cache_config == fresh->shape.cache_config))
+        return fresh;
+    struct smw_target target = {.kernel = fresh->kernel, .device = fresh->device};
+    struct smw_event event = smw_event_for(SMW_GRAPH_NODE, NULL, &target, SMW_SUCCESS);
+    event.captured = true;
+    event.shape = fresh->shape;
+    event.shape.carveout_percent = old->shape.carveout_percent;
+    event.shape.cache_config = old->shape.cache_config;
+    struct smw_tally draft;
+    struct smw_tally *tally = smw_tally_event(&event, &target, &draft);
+    return tally == &draft ? smw_unknown_tally() : tally;
+}
+
+void smw_exec_updated(void *handle, void *child_node, void *graph)
+{
+    struct smw_flat_graph fresh = smw_flatten(graph);
+    /* The driver has checked that the two have one topology, so their nodes pair up in order. */
+    for (size_t i = 0; i < fresh.count; i++) {
+        smw_lock();
+        struct exec *exec = find(handle);
+        const struct smw_flat_node *child = child_node ? find_node(exec, child_node) : NULL;
+        size_t index = child ? (size_t)(child - exec->flat.nodes) + 1 + i : i;
+        struct smw_node old = {0};
+        if (exec && fresh.count == (child ? child->descendants : exec->flat.count))
+            old = exec->flat.nodes[index].node;
+        smw_unlock();
+
+        struct smw_node node = fresh.nodes[i].node;
+        if (old.tally && node.tally) {
+            node.handle = old.handle;
+            node.tally = with_hint_of(old.tally, node.tally);
+            smw_exec_node_changed(handle, &node);
+        }
+    }
+    free(fresh.nodes);
+}
+
+static void expect_measurements(void *handle, uint32_t correlation)
+{
+    int32_t count = 0;
+    smw_lock();
+    const struct exec *exec = find(handle);
+    /* For a node that was updated, CUPTI goes on reporting the carveout of its first shape. */
+    struct smw_graph_kernel *kernels = exec && !exec->updated ? list_kernels(exec, &count) : NULL;
+    smw_unlock();
+    smw_expect_graph_measurements(correlation, kernels, (size_t)count);
+    free(kernels);
+}
+
+void smw_graph_replayed(const char *api, void *handle, int64_t time_ns, int result)
+{
+    uint32_t correlation = smw_session.settings.measure ? smw_take_correlation() : 0;
+    struct smw_entry entry = {
+        .occasion = {.time_ns = time_ns, .api = api, .thread = smw_thread_id(), .result = result},
+        .graph_id = SMW_UNKNOWN,
+        .kernel_count = SMW_UNKNOWN,
+    };
+    bool is_repeat = false;
+    smw_lock();
+    struct exec *exec = find(handle);
+    if (exec && exec->changed) {
+        smw_unlock();
+        publish(api, handle);
+        smw_lock();
+        exec = find(handle);
+    }
+    if (exec) {
+        entry.graph_id = exec->id;
+        entry.kernel_count = exec->kernel_count;
+    }
+    if (exec && result == SMW_SUCCESS) {
+        is_repeat = exec->replayed;
+        exec->replayed = true;
+        exec->replays++;
+    }
+    smw_unlock();
+
+    if (result == SMW_SUCCESS) {
+        smw_count_graph_launches(1);
+        if (correlation)
+            expect_measurements(handle, correlation);
+    }
+    smw_journal_call(&entry, is_repeat, false);
+}
+
+void smw_graphs_after_fork(void)
+{
+    execs = (struct smw_table){0};
+    graph_count = 0;
+}

@@ -1,0 +1,49 @@
+/* Watches one launch, or one kernel node being put in a graph, from before the real call to after.
+ */
+#pragma once
+
+#include "watch/memo.h"
+#include "watch/tallies.h"
+
+/* What the program asks for. */
+struct smw_launch_request {
+    void *handle; /* a CUfunction or a CUkernel */
+    uint64_t dynamic_bytes;
+    struct smw_dim3 grid;
+    struct smw_dim3 block;
+    /* From launch or node attributes. */
+    struct smw_dim3 cluster;
+    int32_t carveout_percent;
+    bool has_cluster;
+    bool has_carveout;
+    bool cooperative;
+};
+
+struct smw_launch {
+    const char *api;
+    struct smw_launch_request request;
+    void *stream;  /* with a null per-thread stream made explicit */
+    void *context; /* a node's; for a launch, smw_launch_begin() finds it */
+    bool is_node;
+    /* A node that is changed in place keeps the carveout and cache config of this shape. */
+    const struct smw_shape *keeps_hint_of;
+
+    /* Set by smw_launch_begin(). */
+    bool captured;
+    bool has_key;
+    bool known;
+    int64_t time_ns;
+    smw_stamp stamp;
+    struct smw_memo_key key;
+    struct smw_memo_value memo;
+};
+
+void smw_launch_begin(struct smw_launch *launch);
+/* Returns the launch's tally if it is remembered, or NULL. Might not return, by policy. */
+struct smw_tally *smw_launch_end(struct smw_launch *launch, int result);
+
+/* For a runtime call that came back without our having seen it reach the driver. */
+void smw_launch_unseen(const char *api, const struct smw_launch_request *request, int result);
+
+/* Only while a capture is open does a launch ask the driver about its stream. */
+void smw_count_open_captures(int change);

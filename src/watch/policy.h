@@ -1,0 +1,14 @@
+/* SMEMWATCH_FAIL_ON: which findings fail the run, and what then happens. */
+#pragma once
+
+#include "check/event.h"
+
+/* Those of `codes` that fail the run. */
+smw_codes smw_failing_codes(const struct smw_event *event, smw_codes codes);
+/* From here on the process cannot end with status 0. */
+void smw_mark_failed(void);
+/* Says why the run fails, and takes the action. Returns only if that is `defer`. */
+void smw_enforce(enum smw_code code);
+int smw_status_by_policy(int status);
+
+void smw_policy_after_fork(void);

@@ -1,0 +1,43 @@
+/* The watch over this process: begins at its first CUDA call, and ends with it. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "host/clock.h"
+#include "host/identity.h"
+#include "watch/settings.h"
+
+enum smw_phase {
+    SMW_NOT_STARTED,
+    SMW_WATCHING,
+    SMW_STOPPED, /* finished, or disabled */
+};
+
+struct smw_session {
+    _Atomic enum smw_phase phase;
+    struct smw_settings settings;
+    struct smw_identity identity;
+    int64_t started_ns; /* by the wall clock */
+    int64_t started_monotonic_ns;
+    atomic_bool cuda_initialised;
+};
+
+extern struct smw_session smw_session;
+
+/* Reads the settings, and ends the process if they are bad. */
+void smw_start_session(void);
+
+/* Any hook can be the first code of ours to run, even before our constructor. */
+static inline bool smw_is_watching(void)
+{
+    if (atomic_load_explicit(&smw_session.phase, memory_order_acquire) == SMW_NOT_STARTED)
+        smw_start_session();
+    return atomic_load_explicit(&smw_session.phase, memory_order_acquire) == SMW_WATCHING;
+}
+
+static inline int64_t smw_elapsed_ns(void)
+{
+    return smw_clock_ns(CLOCK_MONOTONIC) - smw_session.started_monotonic_ns;
+}
+
+void smw_session_after_fork(void);
