@@ -1,0 +1,220 @@
+/* Devices and contexts. */
+#include <stdio.h>
+
+#include "standin.h"
+
+static const struct device models[] = {
+    {6, 1, 98304, 49152, 0, 256, 2048, 32, 20},
+    {7, 5, 65536, 65536, 0, 256, 1024, 16, 40},
+    {8, 0, 167936, 166912, 1024, 128, 2048, 32, 108},
+    {8, 6, 102400, 101376, 1024, 128, 1536, 16, 82},
+    {8, 9, 102400, 101376, 1024, 128, 1536, 24, 128},
+    {9, 0, 233472, 232448, 1024, 128, 2048, 32, 132},
+    {10, 7, 335872, 334848, 1024, 128, 2048, 32, 200},
+    {12, 1, 102400, 101376, 1024, 128, 1536, 24, 48},
+};
+
+static struct device devices[MAX_DEVICES];
+static atomic_int device_count;
+struct CUctx_st contexts[MAX_CONTEXTS]; /* the primary ones first */
+
+static _Thread_local CUcontext stack[8];
+static _Thread_local int top;
+
+CUresult cuInit(unsigned flags)
+{
+    if (flags)
+        return fail(CUDA_ERROR_INVALID_VALUE);
+    if (device_count)
+        return CUDA_SUCCESS;
+    char *next = getenv("STANDIN_GPUS");
+    next = next ? next : "9.0";
+    int count = 0;
+    for (; *next && count < MAX_DEVICES; count++, next += *next == ',') {
+        long major = strtol(next, &next, 10);
+        long minor = strtol(next + 1, &next, 10);
+        for (size_t i = 0; i < COUNT(models); i++)
+            if (models[i].major == major && models[i].minor == minor)
+                devices[count] = models[i];
+        if (!devices[count].major)
+            return fail(CUDA_ERROR_NO_DEVICE);
+        if (*next == ':')
+            devices[count].sm_count = (int)strtol(next + 1, &next, 10);
+        contexts[count].device = count;
+    }
+    device_count = count;
+    return CUDA_SUCCESS;
+}
+
+const struct device *device_of(CUcontext context)
+{
+    return &devices[context->device];
+}
+
+CUcontext current(void)
+{
+    return stack[top];
+}
+
+CUresult usable(CUcontext context)
+{
+    if (!device_count)
+        return fail(CUDA_ERROR_NOT_INITIALIZED);
+    if (!context)
+        return fail(CUDA_ERROR_INVALID_CONTEXT);
+    return context->alive ? CUDA_SUCCESS : fail(CUDA_ERROR_CONTEXT_IS_DESTROYED);
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+#ifdef OLD_DRIVER
+    *version = 11040;
+#else
+    *version = 13000;
+#endif
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int *count)
+{
+    *count = device_count;
+    return device_count ? CUDA_SUCCESS : fail(CUDA_ERROR_NOT_INITIALIZED);
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice device)
+{
+    snprintf(name, (size_t)size, "stand-in for sm_%d%d", devices[device].major,
+             devices[device].minor);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice ordinal)
+{
+    if (ordinal < 0 || ordinal >= device_count)
+        return fail(CUDA_ERROR_INVALID_DEVICE);
+    const struct device *device = &devices[ordinal];
+    const int answers[][2] = {
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device->major},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device->minor},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 49152},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device->block_bytes},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, device->sm_bytes},
+        {CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK, device->reserved_bytes},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, device->sm_threads},
+        {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, device->sm_blocks},
+        {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 65536},
+        {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 65536},
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device->sm_count},
+    };
+    for (size_t i = 0; value && i < COUNT(answers); i++) {
+        if (answers[i][0] == (int)attribute) {
+            *value = answers[i][1];
+            return CUDA_SUCCESS;
+        }
+    }
+    return fail(CUDA_ERROR_INVALID_VALUE);
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+    if (device < 0 || device >= device_count)
+        return fail(CUDA_ERROR_INVALID_DEVICE);
+    *context = &contexts[device];
+    contexts[device].alive = true;
+    contexts[device].retained++;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxDestroy_v2(CUcontext context)
+{
+    if (!context)
+        return fail(CUDA_ERROR_INVALID_VALUE);
+    forget_context(context);
+    context->alive = false;
+    context->cache_config = 0;
+    if (context == current() && top)
+        top--;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxReset_v2(CUdevice device)
+{
+    return cuCtxDestroy_v2(&contexts[device]);
+}
+
+CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device)
+{
+    return --contexts[device].retained ? CUDA_SUCCESS : cuDevicePrimaryCtxReset_v2(device);
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned *flags, int *active)
+{
+    *flags = 0;
+    *active = contexts[device].alive;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
+{
+    for (int i = MAX_DEVICES; i < MAX_CONTEXTS && !flags; i++) {
+        if (!contexts[i].alive) {
+            contexts[i].alive = true;
+            contexts[i].device = device;
+            return cuCtxPushCurrent_v2(*context = &contexts[i]);
+        }
+    }
+    return fail(CUDA_ERROR_OUT_OF_MEMORY);
+}
+
+CUresult cuCtxSetCurrent(CUcontext context)
+{
+    stack[top] = context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent_v2(CUcontext context)
+{
+    stack[++top] = context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent_v2(CUcontext *context)
+{
+    *context = stack[top--];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetCurrent(CUcontext *context)
+{
+    *context = current();
+    return device_count ? CUDA_SUCCESS : fail(CUDA_ERROR_NOT_INITIALIZED);
+}
+
+CUresult cuCtxGetDevice(CUdevice *device)
+{
+    CUresult result = usable(current());
+    if (!result)
+        *device = current()->device;
+    return result;
+}
+
+CUresult cuCtxSynchronize(void)
+{
+    return usable(current());
+}
+
+CUresult cuCtxSetCacheConfig(CUfunc_cache config)
+{
+    CUresult result = config > 3 ? fail(CUDA_ERROR_INVALID_VALUE) : usable(current());
+    if (!result)
+        current()->cache_config = (int)config;
+    return result;
+}
+
+CUresult cuCtxGetCacheConfig(CUfunc_cache *config)
+{
+    CUresult result = usable(current());
+    if (!result)
+        *config = (CUfunc_cache)current()->cache_config;
+    return result;
+}

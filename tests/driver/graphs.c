@@ -1,0 +1,281 @@
+/* Graphs of kernel nodes and child graphs. Dependencies are ignored. */
+#include "standin.h"
+
+struct CUgraphNode_st {
+    struct launch launch;
+    CUgraph child;
+    CUgraphNode original; /* in an instantiated graph */
+    bool disabled;
+};
+
+/* Serves as an instantiated graph too. */
+struct CUgraph_st {
+    CUgraphNode *nodes;
+    size_t count;
+};
+
+/* NOLINTBEGIN(misc-no-recursion): graphs nest */
+CUresult cuGraphCreate(CUgraph *graph, unsigned flags)
+{
+    *graph = calloc(1, sizeof **graph);
+    return flags ? fail(CUDA_ERROR_INVALID_VALUE) : CUDA_SUCCESS;
+}
+
+CUgraphNode add_launch(CUgraph graph, const struct launch *launch)
+{
+    CUgraphNode node = calloc(1, sizeof *node);
+    node->launch = *launch;
+    graph->nodes = realloc(graph->nodes, (graph->count + 1) * sizeof(CUgraphNode));
+    return graph->nodes[graph->count++] = node;
+}
+
+CUresult cuGraphClone(CUgraph *clone, CUgraph graph)
+{
+    if (!graph)
+        return fail(CUDA_ERROR_INVALID_VALUE);
+    cuGraphCreate(clone, 0);
+    for (size_t i = 0; i < graph->count; i++) {
+        CUgraphNode node = add_launch(*clone, &graph->nodes[i]->launch);
+        node->original = graph->nodes[i];
+        if (graph->nodes[i]->child)
+            cuGraphClone(&node->child, graph->nodes[i]->child);
+    }
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphDestroy(CUgraph graph)
+{
+    if (!graph)
+        return fail(CUDA_ERROR_INVALID_VALUE);
+    for (size_t i = 0; i < graph->count; i++) {
+        if (graph->nodes[i]->child)
+            cuGraphDestroy(graph->nodes[i]->child);
+        free(graph->nodes[i]);
+    }
+    free(graph->nodes);
+    free(graph);
+    return CUDA_SUCCESS;
+}
+
+static CUgraphNode copy_of(CUgraph exec, CUgraphNode original)
+{
+    CUgraphNode found = NULL;
+    for (size_t i = 0; i < exec->count && !found; i++) {
+        CUgraphNode node = exec->nodes[i];
+        found = node->original == original ? node
+                : node->child              ? copy_of(node->child, original)
+                                           : NULL;
+    }
+    return found;
+}
+
+static void replay(CUgraph exec, unsigned correlation)
+{
+    for (size_t i = 0; i < exec->count; i++) {
+        if (exec->nodes[i]->child)
+            replay(exec->nodes[i]->child, correlation);
+        else if (!exec->nodes[i]->disabled)
+            run(&exec->nodes[i]->launch, correlation);
+    }
+}
+
+/* An instantiated graph keeps the carveouts that it was made with. */
+static CUresult update(CUgraph exec, CUgraph graph)
+{
+    if (exec->count != graph->count)
+        return fail(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
+    for (size_t i = 0; i < exec->count; i++) {
+        struct launch launch = graph->nodes[i]->launch;
+        launch.kernel_carveout = exec->nodes[i]->launch.kernel_carveout;
+        exec->nodes[i]->launch = launch;
+        if (exec->nodes[i]->child && update(exec->nodes[i]->child, graph->nodes[i]->child))
+            return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
+    }
+    return CUDA_SUCCESS;
+}
+/* NOLINTEND(misc-no-recursion) */
+
+CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
+{
+    if (!nodes || *count > graph->count)
+        *count = graph->count;
+    if (nodes && *count)
+        memcpy(nodes, graph->nodes, *count * sizeof(CUgraphNode));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type)
+{
+    *type = node->child ? CU_GRAPH_NODE_TYPE_GRAPH : CU_GRAPH_NODE_TYPE_KERNEL;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph *graph)
+{
+    *graph = node->child;
+    return node->child ? CUDA_SUCCESS : fail(CUDA_ERROR_INVALID_VALUE);
+}
+
+CUresult cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
+                                  size_t count, CUgraph child)
+{
+    if (count && !after)
+        return fail(CUDA_ERROR_INVALID_VALUE);
+    *node = add_launch(graph, &(struct launch){0});
+    return cuGraphClone(&(*node)->child, child);
+}
+
+static CUresult set(struct launch *target, const CUDA_KERNEL_NODE_PARAMS_v1 *given, void *kernel,
+                    bool in_exec)
+{
+    if (!given)
+        return fail(CUDA_ERROR_INVALID_VALUE);
+    struct launch launch = *target;
+    launch.function = function_in(current(), given->func ? (void *)given->func : kernel);
+    if (!launch.function)
+        return fail(CUDA_ERROR_INVALID_HANDLE);
+    memcpy(launch.grid, (unsigned[]){given->gridDimX, given->gridDimY, given->gridDimZ}, 12);
+    memcpy(launch.block, (unsigned[]){given->blockDimX, given->blockDimY, given->blockDimZ}, 12);
+    launch.bytes = given->sharedMemBytes;
+    if (!in_exec)
+        launch.kernel_carveout = attribute_of(launch.function, launch.function->context->device,
+                                              CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
+    CUresult result = check_launch(&launch, true);
+    if (!result)
+        *target = launch;
+    return result;
+}
+
+static CUresult add(CUgraphNode *node, CUgraph graph, bool edges_are_good, const void *given,
+                    void *kernel)
+{
+    struct launch launch = {.carveout = UNSET};
+    if (!node || !graph || !edges_are_good)
+        return fail(CUDA_ERROR_INVALID_VALUE);
+    CUresult result = set(&launch, given, kernel, false);
+    if (!result)
+        *node = add_launch(graph, &launch);
+    return result;
+}
+
+CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
+                              size_t count, const CUDA_KERNEL_NODE_PARAMS_v1 *given)
+{
+    return add(node, graph, after || !count, given, NULL);
+}
+
+CUresult cuGraphKernelNodeSetParams(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS_v1 *given)
+{
+    return set(&node->launch, given, NULL, false);
+}
+
+CUresult cuGraphExecKernelNodeSetParams(CUgraphExec exec, CUgraphNode node,
+                                        const CUDA_KERNEL_NODE_PARAMS_v1 *given)
+{
+    return set(&copy_of((CUgraph)exec, node)->launch, given, NULL, true);
+}
+
+CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID id,
+                                       const CUkernelNodeAttrValue *value)
+{
+    struct launch launch = node->launch;
+    apply_attribute(&launch, id, value);
+    CUresult result = check_launch(&launch, true);
+    if (!result)
+        node->launch = launch;
+    return result;
+}
+
+CUresult cuGraphInstantiateWithFlags(CUgraphExec *exec, CUgraph graph, unsigned long long flags)
+{
+    for (size_t i = 0; graph && !flags && i < graph->count; i++) {
+        struct launch launch = graph->nodes[i]->launch;
+        launch.bytes = 0; /* the size was checked when the node was made, and only then */
+        CUresult result = launch.function ? check_launch(&launch, false) : CUDA_SUCCESS;
+        if (result)
+            return result;
+    }
+    return cuGraphClone((CUgraph *)exec, graph);
+}
+
+CUresult cuGraphExecChildGraphNodeSetParams(CUgraphExec exec, CUgraphNode node, CUgraph child)
+{
+    return update(copy_of((CUgraph)exec, node)->child, child);
+}
+
+CUresult cuGraphNodeSetEnabled(CUgraphExec exec, CUgraphNode node, unsigned enabled)
+{
+    copy_of((CUgraph)exec, node)->disabled = !enabled;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphLaunch(CUgraphExec exec, CUstream stream)
+{
+    (void)stream;
+    if (!exec)
+        return fail(CUDA_ERROR_INVALID_VALUE);
+    replay((CUgraph)exec, next_correlation());
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphExecDestroy(CUgraphExec exec)
+{
+    return cuGraphDestroy((CUgraph)exec);
+}
+
+#ifndef OLD_DRIVER
+static const CUDA_KERNEL_NODE_PARAMS_v1 *short_form(const void *given)
+{
+    return given;
+}
+
+CUresult cuGraphAddKernelNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
+                                 size_t count, const CUDA_KERNEL_NODE_PARAMS *given)
+{
+    return add(node, graph, after || !count, given, given ? given->kern : NULL);
+}
+
+CUresult cuGraphAddNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count,
+                        CUgraphNodeParams *given)
+{
+    if (given && given->type == CU_GRAPH_NODE_TYPE_GRAPH)
+        return cuGraphAddChildGraphNode(node, graph, after, count, given->graph.graph);
+    return add(node, graph, after || !count, given ? &given->kernel : NULL,
+               given ? given->kernel.kern : NULL);
+}
+
+CUresult cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
+                           const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *given)
+{
+    return edges ? fail(CUDA_ERROR_NOT_SUPPORTED)
+                 : cuGraphAddNode(node, graph, after, count, given);
+}
+
+CUresult cuGraphKernelNodeSetParams_v2(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *given)
+{
+    return set(&node->launch, short_form(given), given->kern, false);
+}
+
+CUresult cuGraphNodeSetParams(CUgraphNode node, CUgraphNodeParams *given)
+{
+    return set(&node->launch, short_form(&given->kernel), given->kernel.kern, false);
+}
+
+CUresult cuGraphExecKernelNodeSetParams_v2(CUgraphExec exec, CUgraphNode node,
+                                           const CUDA_KERNEL_NODE_PARAMS *given)
+{
+    return set(&copy_of((CUgraph)exec, node)->launch, short_form(given), given->kern, true);
+}
+
+CUresult cuGraphExecNodeSetParams(CUgraphExec exec, CUgraphNode node, CUgraphNodeParams *given)
+{
+    return set(&copy_of((CUgraph)exec, node)->launch, short_form(&given->kernel),
+               given->kernel.kern, true);
+}
+
+CUresult cuGraphExecUpdate_v2(CUgraphExec exec, CUgraph graph, CUgraphExecUpdateResultInfo *info)
+{
+    *info = (CUgraphExecUpdateResultInfo){0};
+    return update((CUgraph)exec, graph);
+}
+#endif

@@ -1,0 +1,211 @@
+/* Modules, libraries and the handles that they give out. */
+#include <pthread.h>
+
+#include "standin.h"
+
+/* Serves as a library too. */
+struct CUmod_st {
+    char *image;
+    CUcontext context;
+    struct handle *handles;
+    struct CUmod_st *next;
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct handle *spare_handles;
+static CUmodule modules;
+
+static void lock(void)
+{
+    pthread_mutex_lock(&mutex);
+}
+
+static void unlock(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
+
+__attribute__((constructor)) static void survive_forks(void)
+{
+    pthread_atfork(lock, unlock, unlock);
+}
+
+static struct handle *new_handle(enum kind kind, struct code code, CUcontext context)
+{
+    struct handle *handle = spare_handles ? spare_handles : malloc(sizeof *handle);
+    spare_handles = spare_handles ? spare_handles->next : NULL;
+    *handle = (struct handle){.kind = kind, .code = code, .context = context};
+    for (int i = 0; i < MAX_DEVICES; i++)
+        handle->values[i] = (struct values){UNSET, UNSET, UNSET};
+    return handle;
+}
+
+static void retire(struct handle *handle)
+{
+    if (!handle)
+        return;
+    if (!handle->kernel)
+        free(handle->code.name);
+    handle->kind = DEAD;
+    handle->next = spare_handles;
+    spare_handles = handle;
+}
+
+static CUresult load(CUmodule *module, const void *image, CUcontext context)
+{
+    *module = calloc(1, sizeof **module);
+    (*module)->image = memcpy(malloc(image_size(image)), image, image_size(image));
+    (*module)->context = context;
+    lock();
+    (*module)->next = modules;
+    modules = *module;
+    unlock();
+    return CUDA_SUCCESS;
+}
+
+static void unload_at(CUmodule *place)
+{
+    CUmodule module = *place;
+    *place = module->next;
+    for (struct handle *next, *handle = module->handles; handle; handle = next) {
+        next = handle->next;
+        for (int i = 0; i < MAX_CONTEXTS; i++)
+            retire(handle->functions[i]);
+        retire(handle);
+    }
+    free(module->image);
+    free(module);
+}
+
+static CUresult get(void *out, CUmodule module, const char *name, enum kind kind)
+{
+    if (!out || !module || !name)
+        return fail(module ? CUDA_ERROR_INVALID_VALUE : CUDA_ERROR_INVALID_HANDLE);
+    lock();
+    struct handle *handle = module->handles;
+    while (handle && strcmp(handle->code.name, name) != 0)
+        handle = handle->next;
+    struct code code;
+    if (!handle && find_code(module->image, name, &code)) {
+        handle = new_handle(kind, code, module->context);
+        handle->next = module->handles;
+        module->handles = handle;
+    }
+    unlock();
+    *(struct handle **)out = handle;
+    return handle ? CUDA_SUCCESS : fail(CUDA_ERROR_NOT_FOUND);
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    CUresult result = usable(current());
+    /* As the real driver does, it refuses code for a later GPU, or for one other GPU alone. */
+    const char *target = result ? NULL : strstr(image, ".target sm_");
+    char *suffix = NULL;
+    long built_for = target ? strtol(target + 11, &suffix, 10) : 0;
+    long actual = result ? 0 : device_of(current())->major * 10 + device_of(current())->minor;
+    if (built_for > actual || (suffix && *suffix == 'a' && built_for != actual))
+        return fail(CUDA_ERROR_INVALID_PTX);
+    return result ? result : load(module, image, current());
+}
+
+CUresult cuModuleUnload(CUmodule module)
+{
+    lock();
+    CUmodule *place = &modules;
+    while (*place && *place != module)
+        place = &(*place)->next;
+    bool found = *place;
+    if (found)
+        unload_at(place);
+    unlock();
+    return found ? CUDA_SUCCESS : fail(CUDA_ERROR_INVALID_HANDLE);
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
+{
+    return get(function, module, name, FUNCTION);
+}
+
+void forget_context(CUcontext context)
+{
+    lock();
+    for (CUmodule *place = &modules; *place;) {
+        for (struct handle *handle = (*place)->handles; handle; handle = handle->next) {
+            retire(handle->functions[context - contexts]);
+            handle->functions[context - contexts] = NULL;
+        }
+        if ((*place)->context == context)
+            unload_at(place);
+        else
+            place = &(*place)->next;
+    }
+    unlock();
+}
+
+struct handle *function_in(CUcontext context, void *pointer)
+{
+    struct handle *handle = pointer;
+    if (!handle || handle->kind != KERNEL)
+        return handle && handle->kind == FUNCTION ? handle : NULL;
+    struct handle **function = &handle->functions[context - contexts];
+    if (!__atomic_load_n(function, __ATOMIC_ACQUIRE)) {
+        lock();
+        if (!*function) {
+            struct handle *fresh = new_handle(FUNCTION, handle->code, context);
+            fresh->kernel = handle;
+            __atomic_store_n(function, fresh, __ATOMIC_RELEASE);
+        }
+        unlock();
+    }
+    return *function;
+}
+
+#ifndef OLD_DRIVER
+CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *jit_options,
+                           void **jit_values, unsigned jit_count, CUlibraryOption *options,
+                           void **values, unsigned count)
+{
+    if (jit_options || jit_values || jit_count || options || values || count)
+        return fail(CUDA_ERROR_NOT_SUPPORTED);
+    return load((CUmodule *)library, image, NULL);
+}
+
+CUresult cuLibraryUnload(CUlibrary library)
+{
+    return cuModuleUnload((CUmodule)library);
+}
+
+CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *name)
+{
+    return get(kernel, (CUmodule)library, name, KERNEL);
+}
+
+CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
+{
+    if (!kernel || ((struct handle *)kernel)->kind != KERNEL)
+        return fail(CUDA_ERROR_INVALID_HANDLE);
+    CUresult result = usable(current());
+    if (!result)
+        *function = (CUfunction)function_in(current(), kernel);
+    return result;
+}
+
+static CUresult name_of(const char **name, const struct handle *handle, enum kind kind)
+{
+    if (!handle || handle->kind != kind)
+        return fail(CUDA_ERROR_INVALID_HANDLE);
+    *name = handle->code.name;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncGetName(const char **name, CUfunction function)
+{
+    return name_of(name, (struct handle *)function, FUNCTION);
+}
+
+CUresult cuKernelGetName(const char **name, CUkernel kernel)
+{
+    return name_of(name, (struct handle *)kernel, KERNEL);
+}
+#endif

@@ -1,0 +1,19 @@
+/* What the stand-in driver offers beside CUDA: a way for the stand-in CUPTI to see kernels run, and
+ * counters for tests. */
+#pragma once
+
+struct standin_kernel_run {
+    unsigned correlation;
+    const char *name;
+    int device, carveout_percent;
+    unsigned block[3], dynamic_bytes;
+};
+
+struct standin_observer {
+    void (*call)(unsigned correlation);
+    void (*kernel)(const struct standin_kernel_run *run);
+};
+
+void standin_observe(const struct standin_observer *observer);
+long standin_failed_calls(void);
+long standin_attribute_reads(void);

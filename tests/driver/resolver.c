@@ -1,0 +1,107 @@
+/* cuGetProcAddress, and the names of errors. */
+#include <dlfcn.h>
+#include <stdio.h>
+
+#include "observer.h"
+#include "standin.h"
+
+static atomic_long failures;
+
+CUresult fail(CUresult result)
+{
+    failures++;
+    return result;
+}
+
+long standin_failed_calls(void)
+{
+    return failures;
+}
+
+/* The names that stand for another ABI from some version on. */
+static const struct {
+    const char *name;
+    int since;
+} second_versions[] = {
+    {"cuGetProcAddress", 12000},
+    {"cuGraphAddKernelNode", 12000},
+    {"cuGraphKernelNodeSetParams", 12000},
+    {"cuGraphExecKernelNodeSetParams", 12000},
+    {"cuGraphExecUpdate", 12000},
+    {"cuGraphAddNode", 12030},
+    {"cuDevicePrimaryCtxReset", 11000},
+    {"cuDevicePrimaryCtxRelease", 11000},
+    {"cuStreamBeginCapture", 10010},
+    {"cuCtxCreate", 3020},
+    {"cuCtxDestroy", 4000},
+};
+
+/* By dlvsym, which a preloaded dlsym does not see: the real driver uses neither. */
+static void *own_symbol(const char *name, const char *version, const char *stream)
+{
+    char symbol[128];
+    snprintf(symbol, sizeof symbol, "%s%s%s", name, version, stream);
+    void *self = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    void *(*libc_dlsym)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.34");
+    if (!libc_dlsym)
+        libc_dlsym = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
+    void *found = libc_dlsym(self, symbol);
+    dlerror();
+    return found;
+}
+
+CUresult cuGetProcAddress(const char *name, void **found, int version, cuuint64_t flags)
+{
+    if (!name || !found)
+        return fail(CUDA_ERROR_INVALID_VALUE);
+    const char *suffix = "";
+    for (size_t i = 0; i < COUNT(second_versions); i++)
+        if (strcmp(second_versions[i].name, name) == 0 && version >= second_versions[i].since)
+            suffix = "_v2";
+    *found = flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM
+                 ? own_symbol(name, suffix, "_ptsz")
+                 : NULL;
+    if (!*found)
+        *found = own_symbol(name, suffix, "");
+    return *found ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
+
+#ifndef OLD_DRIVER
+CUresult cuGetProcAddress_v2(const char *name, void **found, int version, cuuint64_t flags,
+                             CUdriverProcAddressQueryResult *status)
+{
+    CUresult result = cuGetProcAddress(name, found, version, flags);
+    if (status)
+        *status = result ? CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND : CU_GET_PROC_ADDRESS_SUCCESS;
+    return result == CUDA_ERROR_NOT_FOUND ? CUDA_SUCCESS : result;
+}
+#endif
+
+CUresult cuGetExportTable(const void **table, const CUuuid *id)
+{
+    (void)id;
+    *table = NULL;
+    return fail(CUDA_ERROR_NOT_SUPPORTED);
+}
+
+#define NAMED(error)                                                                               \
+    case error:                                                                                    \
+        *name = #error;                                                                            \
+        return CUDA_SUCCESS
+
+CUresult cuGetErrorName(CUresult error, const char **name)
+{
+    switch (error) {
+        NAMED(CUDA_ERROR_INVALID_VALUE);
+        NAMED(CUDA_ERROR_INVALID_DEVICE);
+        NAMED(CUDA_ERROR_INVALID_CONTEXT);
+        NAMED(CUDA_ERROR_INVALID_HANDLE);
+        NAMED(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+        NAMED(CUDA_ERROR_CONTEXT_IS_DESTROYED);
+        NAMED(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+        NAMED(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
+        NAMED(CUDA_ERROR_INVALID_CLUSTER_SIZE);
+    default:
+        return fail(CUDA_ERROR_INVALID_VALUE);
+    }
+}

@@ -1,0 +1,91 @@
+"""Unmodified frameworks on a GPU. The harness holds each log to CUPTI: the same kernels, each with
+the carveout that CUPTI saw."""
+
+import importlib.util
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import pick
+
+pytestmark = pytest.mark.gpu
+
+HERE = Path(__file__).parent / "workloads"
+CUPY_OPT_IN = "kernel.max_dynamic_shared_size_bytes = 65536"
+TORCH = ["matmul", "convolution", "attention", "fft", "solvers", "training"]
+WORKLOADS = [
+    *(("torch", "pytorch.py", name) for name in [*TORCH, "cuda_graph", "compiled"]),
+    ("triton", "with_triton.py", "single"),
+    ("cupy", "with_cupy.py", CUPY_OPT_IN),
+    ("jax", "with_jax.py", "arrays"),
+    ("jax", "with_jax.py", "loop"),
+]
+ENV = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TORCHINDUCTOR_COMPILE_THREADS": "1"}
+
+
+def python(machine, package, script, *arguments, launcher=(), env=None, **options):
+    if not importlib.util.find_spec(package):
+        pytest.skip(f"needs {package}")
+    command = [*launcher, Path(sys.executable), HERE / script, *arguments]
+    return machine.run(*command, gpus=None, timeout=400, env={**ENV, **(env or {})}, **options)
+
+
+@pytest.mark.parametrize(("package", "script", "name"), WORKLOADS)
+def test_log_equals_cupti_and_results_are_unchanged(machine, package, script, name):
+    run = python(machine, package, script, name)
+    assert run.status == 0, run.stderr
+    assert run.stdout == python(machine, package, script, name, preload=[]).stdout
+    assert not re.search("smemwatch: (error|warning)|(errors|warnings): ", run.stderr)
+    summary = run.log.summary
+    assert summary["launches"] > 0
+    assert summary["graph_launches"] > 0 or name not in ("cuda_graph", "compiled", "loop")
+    print(f"{script} {name}: {summary['launches']} kernels, {summary['graph_launches']} replays")
+
+
+@pytest.mark.parametrize(("package", "script", "name"), WORKLOADS)
+def test_measure_finds_no_mismatch(machine, package, script, name):
+    run = python(machine, package, script, name, MEASURE=1)
+    measured = run.log.of("measured")
+    assert run.status == 0 and measured, run.stderr
+    assert pick(measured, "carveout_bytes") == pick(measured, "model_bytes")
+    ran = [shape for shape in run.log.summary["shape_counts"] if shape["count"]]
+    assert len(measured) == len(ran) or run.log.of("graph_launch")
+    print(f"{script} {name}: {len(measured)} of {len(ran)} shapes measured")
+
+
+def test_cupy_is_told_the_fix_in_its_own_api(machine):
+    run = python(machine, "cupy", "with_cupy.py", "pass")
+    run.says("no-opt-in", f"before the launch, {CUPY_OPT_IN}")
+
+
+def test_pytorch_profiler_beside_us(machine):
+    run = python(machine, "torch", "pytorch.py", "profiled", cupti=False)
+    assert 0 < run.printed("profiled")[0] <= run.log.summary["launches"]
+    assert run.stdout == python(machine, "torch", "pytorch.py", "profiled", preload=[]).stdout
+
+
+def test_data_loader_workers_leave_nothing(machine):
+    run = python(machine, "torch", "pytorch.py", "data_loader")
+    assert (run.status, len(run.logs)) == (0, 1)
+    assert len(re.findall(r"smemwatch: [\d,]+ launches|no kernel launch", run.stderr)) == 1
+
+
+@pytest.mark.parametrize("pattern", ["rank%r.jsonl", "fixed.jsonl"])
+@pytest.mark.parametrize(
+    "launcher",
+    [
+        "torchrun --nproc-per-node=2 --rdzv-backend=c10d --rdzv-endpoint=127.0.0.1:0 "
+        "--local-addr=127.0.0.1 --no-python",
+        "mpirun --allow-run-as-root --oversubscribe -n 2",
+    ],
+    ids=["torchrun", "mpirun"],
+)
+def test_ranks_keep_their_own_logs(machine, launcher, pattern):
+    name, *options = launcher.split()
+    launcher = [Path(shutil.which(name) or pytest.skip(f"needs {name}")), *options]
+    run = python(machine, "torch", "pytorch.py", "training", launcher=launcher, LOG=pattern)
+    assert sorted(log.records[0]["rank"] for log in run.logs) == [0, 1], run.stderr
+    assert run.logs[0].summary["launches"] == run.logs[1].summary["launches"] > 0

@@ -1,0 +1,233 @@
+"""Runs programs under the preload, on the stand-in or on a GPU, and reads what they leave."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+MAJOR, MINOR, SM_COUNT = 75, 76, 16  # CUdevice_attribute
+
+
+def pick(records, *fields):
+    """One field of each record, or a tuple of several."""
+    return [r[fields[0]] if len(fields) == 1 else tuple(r[f] for f in fields) for r in records]
+
+
+class Log:
+    def __init__(self, path):
+        self.path = path
+        data = path.read_bytes()
+        assert data.endswith(b"\n"), "the last line is torn"
+        self.records = [json.loads(line) for line in data.decode().split("\n")[:-1]]
+
+    def of(self, kind):
+        return [record for record in self.records if record["type"] == kind]
+
+    @property
+    def summary(self):
+        assert self.records[-1]["type"] == "summary"
+        return self.records[-1]
+
+    def kernels_run(self):
+        """The launch fields of every kernel that ran, replays included.
+
+        `measurable` is false where CUPTI's carveout is known to be wrong.
+        """
+        graphs = {graph["graph_id"]: graph for graph in self.of("graph")}
+        calls = [r for r in self.records if r["type"] in ("launch", "graph_launch")]
+        replayed = False
+        for call in sorted(calls, key=lambda call: call["time_ns"]):
+            if call["result"] or call.get("captured"):
+                continue
+            if call["type"] == "launch":
+                yield {**call, "measurable": not replayed}
+            else:
+                replayed = True
+                graph = graphs[call["graph_id"]]
+                yield from ({**k, "measurable": not graph["replaces"]} for k in graph["kernels"])
+
+
+@dataclass
+class Run:
+    status: int
+    stdout: str
+    stderr: str
+    folder: Path
+
+    @cached_property
+    def logs(self):
+        return [Log(path) for path in sorted(self.folder.glob("*.jsonl"))]
+
+    @property
+    def log(self):
+        assert len(self.logs) == 1, self.stderr
+        return self.logs[0]
+
+    @property
+    def launches(self):
+        return self.log.of("launch")
+
+    @property
+    def codes(self):
+        """The errors and warnings in the log, in order."""
+        return [f["code"] for f in self.log.of("finding") if f["severity"] != "note"]
+
+    def printed(self, verb):
+        """The numbers that the program printed after this word."""
+        return [int(n) for n in re.findall(rf"^{verb} (-?\d+)$", self.stdout, re.MULTILINE)]
+
+    def finding(self, code):
+        [found] = [f for f in self.log.of("finding") if f["code"] == code]
+        return found
+
+    def says(self, code, *phrases):
+        """Asserts that the finding was logged and printed, with each phrase in it."""
+        finding = self.finding(code)
+        assert f"[{code}]" in self.stderr
+        for phrase in phrases:
+            assert phrase in f"{finding['message']}\nfix: {finding['fix']}"
+            assert phrase in self.stderr
+
+
+def check_against_cupti(log, counted):
+    """The log has exactly the kernels that CUPTI saw run, with the carveouts that it saw."""
+    names = {kernel["kernel_id"]: kernel["mangled"] for kernel in log.of("kernel")}
+    ours = [{**k, "mangled": names.get(k["kernel_id"])} for k in log.kernels_run()]
+
+    def key(kernel, *more):
+        size = (kernel["static_bytes"], kernel["dynamic_bytes"] % 2**32)
+        return (kernel["mangled"], *kernel["grid"], *kernel["block"], *size, *more)
+
+    assert Counter(map(key, ours)) == Counter(map(key, counted))
+    assert log.summary["launches"] - log.summary["refused"] == len(counted)
+
+    first_replay = min((k["order"] for k in counted if k["graph"]), default=float("inf"))
+    trusted = [k for k in counted if k["graph"] or k["order"] < first_replay]
+    derived = [k for k in ours if k["measurable"] and not k.get("emulated")]
+    assert Counter(key(k, k["carveout_bytes"]) for k in derived) <= Counter(
+        key(k, k["carveout_bytes"]) for k in trusted
+    )
+
+
+@dataclass(frozen=True)
+class Build:
+    folder: Path
+    on_gpu: bool
+    emulator: str
+    sanitizer: str  # the path of its runtime
+
+    @property
+    def library(self):
+        return self.folder / "libsmemwatch.so"
+
+    def program(self, name):
+        path = self.folder / "tests/programs" / name
+        if not path.exists() and re.search("-(static|shared|standin)$", name):
+            pytest.skip("needs nvcc")
+        return path
+
+
+@cache
+def ask_gpu(build, attribute):
+    command = [build.program("run_steps"), f"device-attribute {attribute}"]
+    answer = subprocess.run(command, capture_output=True, text=True, check=True)
+    return int(answer.stdout.split()[1])
+
+
+class Machine:
+    """Where a test's programs run. Each run gets a fresh folder, unless it is given one."""
+
+    def __init__(self, build, folder):
+        self.build = build
+        self.folder = folder
+        self.on_gpu = build.on_gpu
+        self.runs = 0
+
+    def needs_standin(self):
+        if self.on_gpu:
+            pytest.skip("needs the stand-in driver")
+
+    @property
+    def sm_count(self):
+        return ask_gpu(self.build, SM_COUNT) if self.on_gpu else 132
+
+    def new_folder(self):
+        self.runs += 1
+        folder = self.folder / f"run{self.runs}"
+        folder.mkdir()
+        return folder
+
+    def environment(self, gpus="9.0", old_driver=False, preload=None, env=None, **settings):
+        """`gpus` is what the expectations hold for; None is any."""
+        result = {k: v for k, v in os.environ.items() if not k.startswith("SMEMWATCH_")}
+        result.update({f"SMEMWATCH_{name}": str(value) for name, value in settings.items()})
+        standin = self.build.folder / "tests/driver"
+        if not self.on_gpu:
+            result["STANDIN_GPUS"] = gpus or "9.0"
+            result["LD_LIBRARY_PATH"] = f"{standin / 'old'}:" * old_driver + str(standin)
+        elif old_driver:
+            self.needs_standin()
+        elif gpus and gpus != f"{ask_gpu(self.build, MAJOR)}.{ask_gpu(self.build, MINOR)}":
+            pytest.skip(f"needs GPUs of capability {gpus}")
+        libraries = [self.build.library] if preload is None else preload
+        result["LD_PRELOAD"] = " ".join(map(str, [self.build.sanitizer, *libraries])).strip()
+        # The stand-ins and test programs free little; the unit tests do look for leaks.
+        result["ASAN_OPTIONS"] = "detect_leaks=0:handle_segv=0:handle_abort=0"
+        result["UBSAN_OPTIONS"] = "halt_on_error=1:print_stacktrace=1"
+        result["TSAN_OPTIONS"] = "halt_on_error=1:die_after_fork=0:atexit_sleep_ms=0"
+        result.update(env or {})
+        return result
+
+    def start(self, command, folder, popen=None, **options):
+        env = self.environment(**options)
+        if isinstance(command[0], str):
+            command = [self.build.program(command[0]), *command[1:]]
+        if self.build.emulator:
+            emulator = shlex.split(self.build.emulator)
+            command = [*emulator, "-E", f"LD_PRELOAD={env.pop('LD_PRELOAD')}", *command]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.PIPE}
+        command = [word if isinstance(word, bytes) else str(word) for word in command]
+        return subprocess.Popen(command, cwd=folder, env=env, **{**pipes, **(popen or {})})
+
+    def run(self, *command, folder=None, cupti=True, timeout=120, **options):
+        """A command that starts with a string names a test program; a Path is run as it is.
+
+        On a GPU, a run that ends normally with one full log is also held to CUPTI's records.
+        """
+        folder = folder or self.new_folder()
+        changes_log = {"LOG", "LOG_MODE", "LOG_LIMIT", "MEASURE", "DISABLE", "preload"}
+        cupti = cupti and self.on_gpu and not changes_log & options.keys()
+        if cupti:
+            options["env"] = {
+                "CUDA_INJECTION64_PATH": str(self.build.folder / "tests/frameworks/libcounter.so"),
+                "COUNTER_OUT": str(folder / "counted"),
+                **options.get("env", {}),
+            }
+        with self.start(command, folder, **options) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=timeout)
+            finally:
+                process.kill()
+        run = Run(process.returncode, (stdout or b"").decode(), (stderr or b"").decode(), folder)
+        assert not re.search("Sanitizer:|runtime error:", run.stderr), run.stderr
+        if cupti and run.status == 0:
+            for log in run.logs:
+                counted = (folder / f"counted.{log.records[0]['pid']}").read_text()
+                check_against_cupti(log, [json.loads(line) for line in counted.splitlines()])
+        return run
+
+    def steps(self, *steps, **options):
+        """Runs tests/programs/steps, a driver-API program."""
+        return self.run("run_steps", *steps, **options)
+
+    def nvcc_program(self, name, linkage):
+        """The real static runtime refuses the stand-in driver, so there a stand-in's is linked."""
+        return f"{name}-{'standin' if linkage == 'static' and not self.on_gpu else linkage}"

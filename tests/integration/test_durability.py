@@ -1,0 +1,189 @@
+"""What is in the log after a process ends badly, and what trouble with the log costs."""
+
+import os
+import resource
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import Log, pick
+
+QUEUE_LENGTH = 16384
+STORY = ("kernel k", "launch k times=30000", "launch k dynamic=100", "launch k dynamic=65536")
+BEFORE = ("kernel k", "launch k times=3000")
+AFTER = ("launch k times=3000", "launch k dynamic=65536")
+
+
+def warnings(run):
+    return run.stderr.count("smemwatch: warning: ")
+
+
+@pytest.mark.parametrize("how", ["exit", "_exit", "_Exit", "quick_exit"])
+def test_orderly_end_loses_nothing(machine, how):
+    run = machine.steps(*STORY, "launch k times=500", f"end {how} 3")
+    assert (run.status, len(run.launches), run.log.summary["launches"]) == (3, 30502, 30502)
+
+
+@pytest.mark.parametrize("mode", ["all", "sync"])
+@pytest.mark.parametrize("how", ["kill", "segfault", "abort", "exec"])
+def test_sudden_end_loses_only_a_tail_of_repeats(machine, how, mode):
+    run = machine.steps(*STORY, "launch k times=20000", f"end {how}", LOG_MODE=mode)
+    signals = {"kill": signal.SIGKILL, "segfault": signal.SIGSEGV, "abort": signal.SIGABRT}
+    assert run.status == -signals.get(how, 0)
+    assert pick(run.log.of("finding"), "code") == ["size-rounded", "no-opt-in"]
+    assert set(pick(run.launches, "dynamic_bytes")) == {0, 100, 65536}
+    assert len(run.launches) >= 50002 - (0 if mode == "sync" else QUEUE_LENGTH + 1024)
+    subprocess.run(["jq", "-e", ".type", run.log.path], check=True, capture_output=True)
+
+
+def test_no_line_lies_across_a_page(machine):
+    """A fatal signal can stop a write at any page boundary."""
+    data = machine.steps("kernel k", "launch k times=9000").log.path.read_bytes()
+    assert set(data[4095 : data.rindex(b'{"type":"summary"') : 4096]) == {ord("\n")}
+
+
+@pytest.mark.plain_build
+@pytest.mark.parametrize("microseconds", [3000, 5000, 8000, 13000, 21000])
+@pytest.mark.parametrize("work", ["", "vary=1"])
+def test_exit_from_a_signal_handler_in_mid_launch(machine, work, microseconds):
+    steps = ["kernel k", "launch k", f"alarm {microseconds}", f"launch k times=999999999 {work}"]
+    run = machine.steps(*steps, timeout=30, cupti=False)
+    assert (run.status, run.log.records[0]["type"]) == (signal.SIGALRM, "process")
+
+
+@pytest.mark.plain_build
+def test_exec_does_not_replace_its_own_fixed_log(machine):
+    run = machine.steps("kernel first", "launch first", "again second", LOG="a.jsonl")
+    assert sorted(log.of("launch")[0]["kernel"] for log in run.logs) == ["first", "second"]
+
+
+def test_limit_bounds_the_file(machine):
+    steps = ["kernel k", "launch k times=30000", "kernel late", "launch late dynamic=65536"]
+    run = machine.steps(*steps, LOG_LIMIT="100K")
+    assert 96 * 1024 < run.log.path.stat().st_size < 104 * 1024
+    assert pick(run.log.records[-3:], "type") == ["kernel", "finding", "summary"]
+    assert pick([run.log.summary], "launches", "complete") == [(30001, False)]
+    assert warnings(run) == run.stderr.count("has reached SMEMWATCH_LOG_LIMIT") == 1
+
+
+def limit_file_size():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50000, 50000))
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"LOG": "/dev/full"}, "No space left on device"),
+        ({"LOG": "/proc/smemwatch.%p.jsonl"}, "cannot create the log /proc/smemwatch."),
+        ({"LOG": "missing/a.jsonl"}, "No such file or directory"),
+        ({"LOG": "."}, "Is a directory"),
+        ({"LOG": "fifo"}, "No such device or address"),
+        ({"popen": {"preexec_fn": limit_file_size}}, "File too large"),
+        ({"popen": {"preexec_fn": limit_file_size}, "LOG_MODE": "sync"}, "File too large"),
+    ],
+)
+def test_log_that_cannot_be_written_costs_one_message(machine, options, cause):
+    steps = ["shell mkfifo fifo", "signals", *BEFORE, "signals", *AFTER]
+    run = machine.steps(*steps, FAIL_ON="error", cupti=False, **options)
+    assert (run.status, warnings(run)) == (86, 1)
+    assert cause in run.stderr
+    assert len(set(run.printed("signals"))) == 1
+    assert all(log.records[0]["type"] == "process" for log in run.logs)
+
+
+@pytest.mark.parametrize("log", ["smemwatch.%p.jsonl", "stderr"])
+def test_stderr_is_a_pipe_with_no_reader(machine, log):
+    reader, writer = os.pipe()
+    os.close(reader)
+    run = machine.steps(*BEFORE, *AFTER, FAIL_ON="error", LOG=log, popen={"stderr": writer})
+    os.close(writer)
+    assert run.status == 86
+
+
+@pytest.mark.parametrize("closing", ["close-stderr", "close-stderr theirs"])
+def test_closed_stderr(machine, closing):
+    run = machine.steps("kernel k", closing, "launch k dynamic=65536", FAIL_ON="error")
+    assert (run.status, run.codes) == (86, ["no-opt-in"])
+    assert all(path.stat().st_size == 0 for path in run.folder.glob("theirs"))
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("rotation", ["rm a.jsonl", "truncate -s 0 a.jsonl"])
+def test_log_starts_anew_after_rotation(machine, rotation):
+    again = ["launch k dynamic=128", f"shell {rotation}", "launch k times=3000"]
+    run = machine.steps(*BEFORE, *again, *again, *AFTER, LOG="a.jsonl", FAIL_ON="error")
+    assert (run.status, warnings(run), run.codes) == (86, 1, ["no-opt-in"])
+    assert pick(run.log.records[:3], "type") == ["process", "device", "kernel"]
+    assert len(run.launches) >= 6001
+    assert pick([run.log.summary], "launches", "complete") == [(12003, False)]
+
+
+@pytest.mark.threaded
+@pytest.mark.parametrize("mode", ["all", "sync"])
+def test_program_takes_our_descriptor(machine, mode):
+    steps = [*BEFORE, "take-descriptor theirs", *AFTER]
+    run = machine.steps(*steps, LOG_MODE=mode, env={"TSAN_OPTIONS": "io_sync=0:report_bugs=0"})
+    assert (run.printed("take-descriptor"), (run.folder / "theirs").read_bytes()) == ([0], b"")
+    assert (len(run.launches), warnings(run)) == (6001, 0)
+
+
+@pytest.mark.parametrize("log", ["smemwatch.%p.jsonl", "a.jsonl"])
+def test_forked_child_keeps_its_own_log(machine, log):
+    machine.needs_standin()  # the real driver does not work in a forked child
+    child = ["fork", "launch k dynamic=65536", "join"]
+    run = machine.steps(*BEFORE, *child, "launch k", LOG=log, FAIL_ON="error", ACTION="defer")
+    assert (run.status, run.printed("fork")[-1]) == (0, 86)
+    assert sorted(len(log.of("launch")) for log in run.logs) == [1, 3001]
+    assert [len(log.of("kernel")) for log in run.logs] == [1, 1]
+
+
+@pytest.mark.parametrize("child", [["fork", "join"], ["fork", "end _exit", "join"], ["vfork"]])
+def test_child_without_cuda_leaves_the_parents_log_alone(machine, child):
+    run = machine.steps(*BEFORE, *child, "launch k", cupti=False)
+    assert (len(run.launches), len(run.log.of("summary"))) == (3001, 1)
+    assert run.stderr.count("smemwatch: ") == 1
+
+
+@pytest.mark.plain_build
+def test_fork_while_other_threads_launch(machine):
+    machine.needs_standin()
+    forks = ["fork", "launch k dynamic=65536", "join"] * 25
+    run = machine.steps("kernel k", "busy k", "busy k", *forks, "calm", LOG_LIMIT="4M")
+    assert (run.status, set(run.printed("fork"))) == (0, {0})
+    children = sorted(run.folder.glob("*.jsonl"), key=lambda path: path.stat().st_size)[:-1]
+    assert [Log(path).summary["launches"] for path in children] == [1] * 25
+
+
+@pytest.mark.plain_build
+def test_memory_does_not_grow_with_launches(machine):
+    machine.needs_standin()
+    work = ["launch k times=500000", "launch k times=100000 vary=1", "peak-kib"]
+    more = ["launch k times=1000000", "launch k times=400000 vary=1", "peak-kib"]
+    options = {"LOG_LIMIT": "16M", "WARN": "none"}
+    first, second = machine.steps("kernel k", *work, *more, **options).printed("peak-kib")
+    [bare] = machine.steps("kernel k", *work, preload=[]).printed("peak-kib")
+    assert second - first < 256
+    assert second - bare < 8 * 1024
+
+
+@pytest.mark.plain_build
+def test_memory_per_kernel(machine):
+    machine.needs_standin()
+    steps = ["many k 10000 opt-in=1024", "peak-kib", "many k 30000 opt-in=1024", "peak-kib"]
+    watched = machine.steps(*steps, LOG="/dev/null").printed("peak-kib")
+    bare = machine.steps(*steps, preload=[]).printed("peak-kib")
+    first, second = (ours - theirs for ours, theirs in zip(watched, bare, strict=True))
+    assert first < 8 * 1024 + 10000
+    assert second - first < 30000
+
+
+@pytest.mark.plain_build
+def test_known_shape_makes_no_system_call_of_its_own(machine):
+    machine.needs_standin()
+    trace = machine.folder / "trace"
+    command = [Path("/usr/bin/strace"), "-o", trace, machine.build.program("run_steps")]
+    run = machine.run(*command, "kernel k", "launch k times=10000 opt-in=1024")
+    assert len(run.launches) == 10000
+    assert trace.read_text().count("\n") < 1000

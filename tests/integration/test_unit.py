@@ -1,0 +1,23 @@
+"""Runs each Check suite of tests/unit."""
+
+import os
+import re
+import subprocess
+
+import pytest
+
+from harness import ROOT
+
+SUITES = re.findall(
+    r"X\((\w+)\)", re.search("SUITES.X. (.*)", (ROOT / "tests/unit/suites.h").read_text())[1]
+)
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_suite(build, suite):
+    program = build.folder / "tests/unit/unit"
+    if not program.exists() or "not found" in subprocess.getoutput(f"ldd '{program}'"):
+        pytest.skip("needs Check")
+    env = {**os.environ, "CK_RUN_SUITE": suite, "UBSAN_OPTIONS": "halt_on_error=1"}
+    result = subprocess.run([program], cwd=ROOT, env=env, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr

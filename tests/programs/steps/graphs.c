@@ -1,0 +1,192 @@
+/* The steps that capture, build and replay graphs. `via=v1|v2|generic|generic-v1` picks the ABI. */
+#include "steps.h"
+
+static void *handle_at(const struct step *step, int index)
+{
+    return thing(step->words[index])->handle;
+}
+
+static void *place_at(const struct step *step, int index)
+{
+    return &thing(step->words[index])->handle;
+}
+
+static bool via(const struct step *step, const char *form)
+{
+    return strcmp(text_of(step, "via", "v2"), form) == 0;
+}
+
+static CUgraphNodeParams parameters_of(const struct step *step, int index)
+{
+    const struct thing *kernel = thing(step->words[index]);
+    bool is_kernel = kernel->handle == kernel->kernel;
+    CUgraphNodeParams any;
+    memset(&any, 0, sizeof any);
+    any.kernel = (CUDA_KERNEL_NODE_PARAMS_v3){
+        .func = is_kernel ? NULL : kernel->handle,
+        .kern = is_kernel ? kernel->kernel : NULL,
+        .gridDimX = (unsigned)number_of(step, "blocks", 1),
+        .gridDimY = 1,
+        .gridDimZ = 1,
+        .blockDimX = (unsigned)number_of(step, "threads", 128),
+        .blockDimY = 1,
+        .blockDimZ = 1,
+        .sharedMemBytes = (unsigned)number_of(step, "dynamic", 0),
+        .kernelParams = no_arguments,
+    };
+    return any;
+}
+
+static int begin_capture(const struct step *step)
+{
+    return CALL(cuStreamBeginCapture_v2)(handle_at(step, 1), CU_STREAM_CAPTURE_MODE_GLOBAL);
+}
+
+/* end-capture STREAM GRAPH */
+static int end_capture(const struct step *step)
+{
+    return CALL(cuStreamEndCapture)(handle_at(step, 1), place_at(step, 2));
+}
+
+static int create(const struct step *step)
+{
+    return cuGraphCreate(place_at(step, 1), 0);
+}
+
+/* node GRAPH NODE K [blocks= threads= dynamic=] */
+static int add_node(const struct step *step)
+{
+    CUgraph graph = handle_at(step, 1);
+    CUgraphNode *node = place_at(step, 2);
+    CUgraphNodeParams any = parameters_of(step, 3);
+    if (via(step, "v1"))
+        return CALL(cuGraphAddKernelNode)(node, graph, NULL, 0, (void *)&any.kernel);
+    if (via(step, "v2"))
+        return CALL_NEWER(cuGraphAddKernelNode_v2)(node, graph, NULL, 0, (void *)&any.kernel);
+    if (via(step, "generic-v1"))
+        return CALL_NEWER(cuGraphAddNode)(node, graph, NULL, 0, &any);
+    return CALL_NEWER(cuGraphAddNode_v2)(node, graph, NULL, NULL, 0, &any);
+}
+
+/* set-node NODE K ... */
+static int set_node(const struct step *step)
+{
+    CUgraphNodeParams any = parameters_of(step, 2);
+    if (via(step, "v1"))
+        return CALL(cuGraphKernelNodeSetParams)(handle_at(step, 1), (void *)&any.kernel);
+    if (via(step, "v2"))
+        return CALL_NEWER(cuGraphKernelNodeSetParams_v2)(handle_at(step, 1), (void *)&any.kernel);
+    return CALL_NEWER(cuGraphNodeSetParams)(handle_at(step, 1), &any);
+}
+
+/* set-exec-node EXEC NODE K ... */
+static int set_exec_node(const struct step *step)
+{
+    CUgraphExec exec = handle_at(step, 1);
+    CUgraphNode node = handle_at(step, 2);
+    CUgraphNodeParams any = parameters_of(step, 3);
+    if (via(step, "v1"))
+        return CALL(cuGraphExecKernelNodeSetParams)(exec, node, (void *)&any.kernel);
+    if (via(step, "v2"))
+        return CALL_NEWER(cuGraphExecKernelNodeSetParams_v2)(exec, node, (void *)&any.kernel);
+    return CALL_NEWER(cuGraphExecNodeSetParams)(exec, node, &any);
+}
+
+/* node-attribute NODE carveout=|cluster= */
+static int set_node_attribute(const struct step *step)
+{
+    bool is_cluster = text_of(step, "cluster", NULL);
+    CUkernelNodeAttrValue value = {.clusterDim = {(unsigned)number_of(step, "cluster", 0), 1, 1}};
+    if (!is_cluster)
+        value.sharedMemCarveout = (unsigned)number_of(step, "carveout", 0);
+    return CALL(cuGraphKernelNodeSetAttribute)(
+        handle_at(step, 1),
+        is_cluster ? CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION
+                   : CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+        &value);
+}
+
+/* child GRAPH NODE CHILD */
+static int add_child(const struct step *step)
+{
+    if (!via(step, "generic"))
+        return CALL(cuGraphAddChildGraphNode)(place_at(step, 2), handle_at(step, 1), NULL, 0,
+                                              handle_at(step, 3));
+    CUgraphNodeParams any;
+    memset(&any, 0, sizeof any);
+    any.type = CU_GRAPH_NODE_TYPE_GRAPH;
+    any.graph.graph = handle_at(step, 3);
+    return CALL_NEWER(cuGraphAddNode_v2)(place_at(step, 2), handle_at(step, 1), NULL, NULL, 0,
+                                         &any);
+}
+
+/* set-exec-child EXEC NODE CHILD */
+static int set_exec_child(const struct step *step)
+{
+    return CALL(cuGraphExecChildGraphNodeSetParams)(handle_at(step, 1), handle_at(step, 2),
+                                                    handle_at(step, 3));
+}
+
+/* clone COPY GRAPH */
+static int clone_graph(const struct step *step)
+{
+    return CALL(cuGraphClone)(place_at(step, 1), handle_at(step, 2));
+}
+
+/* instantiate EXEC GRAPH */
+static int instantiate(const struct step *step)
+{
+    return CALL(cuGraphInstantiateWithFlags)(place_at(step, 1), handle_at(step, 2), 0);
+}
+
+/* update EXEC GRAPH */
+static int update(const struct step *step)
+{
+    CUgraphExecUpdateResultInfo outcome;
+    return CALL_NEWER(cuGraphExecUpdate_v2)(handle_at(step, 1), handle_at(step, 2), &outcome);
+}
+
+/* enable EXEC NODE 0|1 */
+static int enable(const struct step *step)
+{
+    return CALL(cuGraphNodeSetEnabled)(handle_at(step, 1), handle_at(step, 2),
+                                       (unsigned)number_at(step, 3));
+}
+
+static int replay(const struct step *step)
+{
+    CUresult result = CUDA_SUCCESS;
+    for (long i = number_of(step, "times", 1); i > 0; i--)
+        result |= CALL(cuGraphLaunch)(handle_at(step, 1), NULL);
+    return result | cuCtxSynchronize();
+}
+
+static int destroy_graph(const struct step *step)
+{
+    return CALL(cuGraphDestroy)(handle_at(step, 1));
+}
+
+static int destroy_exec(const struct step *step)
+{
+    return CALL(cuGraphExecDestroy)(handle_at(step, 1));
+}
+
+const struct verb graph_verbs[] = {
+    {"capture", begin_capture},
+    {"end-capture", end_capture},
+    {"graph", create},
+    {"node", add_node},
+    {"set-node", set_node},
+    {"set-exec-node", set_exec_node},
+    {"node-attribute", set_node_attribute},
+    {"child", add_child},
+    {"set-exec-child", set_exec_child},
+    {"clone", clone_graph},
+    {"instantiate", instantiate},
+    {"update", update},
+    {"enable", enable},
+    {"replay", replay},
+    {"destroy-graph", destroy_graph},
+    {"destroy-exec", destroy_exec},
+    {NULL, NULL},
+};

@@ -1,0 +1,352 @@
+/* The steps that load, configure and launch kernels. */
+#include "steps.h"
+
+/* The kernel does nothing for a null argument, but the compiler must keep all that it declares. */
+static char *write_ptx(const struct step *step, const char *name)
+{
+    long static_bytes = number_of(step, "static", 0);
+    long registers = number_of(step, "registers", 0);
+    long cluster = number_of(step, "cluster", 0);
+    long values = registers ? registers + 8 : 0;
+    char *ptx;
+    size_t size;
+    FILE *out = open_memstream(&ptx, &size);
+    fprintf(out, ".version 8.0\n.target %s\n.address_size 64\n",
+            text_of(step, "target", cluster ? "sm_90" : "sm_50"));
+    fprintf(out, ".extern .shared .align 16 .b8 sized[];\n");
+    fprintf(out, ".visible .entry %s(.param .u64 out)\n", name);
+    if (registers)
+        fprintf(out, ".maxnreg %ld\n", registers);
+    if (number_of(step, "bounds", 0))
+        fprintf(out, ".maxntid %ld\n", number_of(step, "bounds", 0));
+    if (cluster)
+        fprintf(out, ".reqnctapercluster %ld\n", cluster);
+    fprintf(out, "{\n.reg .u64 a;\n.reg .pred p;\n.reg .u32 v<%ld>;\n", values + 1);
+    if (static_bytes)
+        fprintf(out, ".shared .align 4 .b8 fixed[%ld];\n", static_bytes);
+    fprintf(out, "ld.param.u64 a, [out];\nsetp.eq.u64 p, a, 0;\n@p ret;\n"
+                 "ld.volatile.shared.u32 v0, [sized];\nst.global.u32 [a], v0;\n");
+    if (static_bytes)
+        fprintf(out, "st.volatile.shared.u8 [fixed], v0;\n");
+    for (long i = 1; i <= values; i++)
+        fprintf(out, "ld.volatile.global.u32 v%ld, [a+%ld];\n", i, 4 * i);
+    for (long i = values; i >= 1; i--)
+        fprintf(out, "st.volatile.global.u32 [a+%ld], v%ld;\n", 4 * (values - i), i);
+    fprintf(out, "ret;\n}\n");
+    fclose(out);
+    return ptx;
+}
+
+static int load_named(const struct step *step, struct thing *loaded, const char *name)
+{
+    char *ptx = write_ptx(step, name);
+    const char *as = text_of(step, "as", "function");
+    CUresult result;
+    loaded->kernel = NULL;
+    if (strcmp(as, "function") == 0) {
+        result = CALL(cuModuleLoadData)((CUmodule *)&loaded->owner, ptx);
+        if (!result)
+            result = CALL(cuModuleGetFunction)((CUfunction *)&loaded->handle, loaded->owner, name);
+    } else {
+        result = CALL_NEWER(cuLibraryLoadData)((CUlibrary *)&loaded->owner, ptx, 0, 0, 0, 0, 0, 0);
+        if (!result)
+            result = CALL_NEWER(cuLibraryGetKernel)(&loaded->kernel, loaded->owner, name);
+        loaded->handle = loaded->kernel;
+        if (!result && strcmp(as, "kernel-function") == 0)
+            result = CALL_NEWER(cuKernelGetFunction)((CUfunction *)&loaded->handle, loaded->kernel);
+    }
+    free(ptx);
+    return result;
+}
+
+/* kernel K [name= static= registers= bounds= cluster= target=] [as=kernel|kernel-function] */
+static int load(const struct step *step)
+{
+    return load_named(step, thing(step->words[1]), text_of(step, "name", step->words[1]));
+}
+
+static int unload(const struct step *step)
+{
+    const struct thing *loaded = thing(step->words[1]);
+    cuCtxSynchronize();
+    return loaded->kernel ? CALL_NEWER(cuLibraryUnload)(loaded->owner)
+                          : CALL(cuModuleUnload)(loaded->owner);
+}
+
+/* VERB K VALUE [on=function|kernel|wrong-kind] [device=]. By default, on the kind that K is. */
+static int set(const struct step *step, int attribute)
+{
+    const struct thing *target = thing(step->words[1]);
+    const char *on =
+        text_of(step, "on", target->kernel == target->handle && target->kernel ? "kernel" : "");
+    int value = (int)number_at(step, 2);
+    CUdevice device = 0;
+    if (strcmp(on, "kernel") == 0) {
+        cuCtxGetDevice(&device);
+        device = (int)number_of(step, "device", device);
+        return attribute < 0
+                   ? CALL_NEWER(cuKernelSetCacheConfig)(target->kernel, value, device)
+                   : CALL_NEWER(cuKernelSetAttribute)(attribute, value, target->kernel, device);
+    }
+    CUfunction function = target->handle;
+    if (target->kernel && strcmp(on, "wrong-kind") != 0)
+        CALL_NEWER(cuKernelGetFunction)(&function, target->kernel);
+    return attribute < 0 ? CALL(cuFuncSetCacheConfig)(function, value)
+                         : CALL(cuFuncSetAttribute)(function, attribute, value);
+}
+
+static int opt_in(const struct step *step)
+{
+    return set(step, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+}
+
+static int set_carveout(const struct step *step)
+{
+    return set(step, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
+}
+
+static int allow_large_clusters(const struct step *step)
+{
+    return set(step, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED);
+}
+
+static int set_cache(const struct step *step)
+{
+    return set(step, -1);
+}
+
+static int set_context_cache(const struct step *step)
+{
+    return CALL(cuCtxSetCacheConfig)((CUfunc_cache)number_at(step, 1));
+}
+
+static CUlaunchConfig config_of(const struct step *step, CUlaunchAttribute attributes[3])
+{
+    CUlaunchConfig config = {
+        .gridDimX = (unsigned)number_of(step, "blocks", 1),
+        .gridDimY = (unsigned)number_of(step, "rows", 1),
+        .gridDimZ = 1,
+        .blockDimX = (unsigned)number_of(step, "threads", 128),
+        .blockDimY = 1,
+        .blockDimZ = (unsigned)number_of(step, "depth", 1),
+        .sharedMemBytes = (unsigned)number_of(step, "dynamic", 0),
+        .hStream = thing(text_of(step, "stream", "none"))->handle,
+        .attrs = attributes,
+    };
+    if (text_of(step, "cluster", NULL))
+        attributes[config.numAttrs++] = (CUlaunchAttribute){
+            .id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+            .value.clusterDim = {(unsigned)number_of(step, "cluster", 0), 1, 1}};
+    if (text_of(step, "carveout", NULL))
+        attributes[config.numAttrs++] = (CUlaunchAttribute){
+            .id = CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+            .value.sharedMemCarveout = (unsigned)number_of(step, "carveout", 0)};
+    if (number_of(step, "cooperative", 0) && number_of(step, "ex", 0))
+        attributes[config.numAttrs++] =
+            (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+    return config;
+}
+
+/* launch K [blocks= rows= threads= depth= dynamic= stream= cluster= carveout= cooperative=1 ex=1]
+ *          [times=] [vary=1: a new shape each time] [opt-in=: set before each] [arguments=0] */
+static int launch(const struct step *step)
+{
+    CUlaunchAttribute attributes[3];
+    CUlaunchConfig c = config_of(step, attributes);
+    CUfunction handle = thing(step->words[1])->handle;
+    void **arguments = number_of(step, "arguments", 1) ? no_arguments : NULL;
+    __typeof__(cuLaunchKernel) *plain = CALL(cuLaunchKernel);
+    __typeof__(cuFuncSetAttribute) *setter = CALL(cuFuncSetAttribute);
+    long limit = number_of(step, "opt-in", -1);
+    bool vary = number_of(step, "vary", 0);
+    bool ex = c.numAttrs || number_of(step, "ex", 0);
+    bool cooperative = number_of(step, "cooperative", 0);
+    CUresult result = CUDA_SUCCESS;
+    for (long i = 0, times = number_of(step, "times", 1); i < times; i++) {
+        if (vary) {
+            c.sharedMemBytes = (unsigned)(i % 49152);
+            c.blockDimX = (unsigned)(1 + i / 49152 % 1024);
+        }
+        if (limit >= 0)
+            setter(handle, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)limit);
+        if (ex)
+            result |= CALL(cuLaunchKernelEx)(&c, handle, arguments, NULL);
+        else if (cooperative)
+            result |= CALL(cuLaunchCooperativeKernel)(handle, c.gridDimX, c.gridDimY, 1,
+                                                      c.blockDimX, 1, c.blockDimZ, c.sharedMemBytes,
+                                                      c.hStream, arguments);
+        else
+            result |= plain(handle, c.gridDimX, c.gridDimY, 1, c.blockDimX, 1, c.blockDimZ,
+                            c.sharedMemBytes, c.hStream, arguments, NULL);
+    }
+    return result;
+}
+
+/* many K N: loads and launches N kernels of different names. */
+static int many(const struct step *step)
+{
+    int result = 0;
+    for (long i = 0; i < number_at(step, 2); i++) {
+        char name[32];
+        snprintf(name, sizeof name, "kernel_%ld", i);
+        result |= load_named(step, thing(step->words[1]), name) | launch(step);
+    }
+    return result;
+}
+
+static int launch_legacy(const struct step *step)
+{
+    CUfunction function = thing(step->words[1])->handle;
+    cuParamSetSize(function, sizeof(void *));
+    CALL(cuFuncSetBlockShape)(function, (int)number_of(step, "threads", 128), 1, 1);
+    CALL(cuFuncSetSharedSize)(function, (unsigned)number_of(step, "dynamic", 0));
+    return CALL(cuLaunchGrid)(function, (int)number_of(step, "blocks", 1), 1);
+}
+
+/* These print the answer in place of the result. */
+static int query(const struct step *step)
+{
+    int blocks = -1;
+    CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+    (&blocks, thing(step->words[1])->handle, (int)number_of(step, "threads", 128),
+     (size_t)number_of(step, "dynamic", 0));
+    return blocks;
+}
+
+static int query_block_size(const struct step *step)
+{
+    int grid = -1;
+    int threads = -1;
+    CALL(cuOccupancyMaxPotentialBlockSize)
+    (&grid, &threads, thing(step->words[1])->handle, NULL, (size_t)number_of(step, "dynamic", 0),
+     0);
+    return number_of(step, "grid", 0) ? grid : threads;
+}
+
+static int query_bytes(const struct step *step)
+{
+    size_t bytes = 0;
+    CALL(cuOccupancyAvailableDynamicSMemPerBlock)
+    (&bytes, thing(step->words[1])->handle, (int)number_of(step, "blocks", 1), 128);
+    return (int)bytes;
+}
+
+static int device_attribute(const struct step *step)
+{
+    int value = -1;
+    CALL(cuDeviceGetAttribute)(&value, (CUdevice_attribute)number_at(step, 1), 0);
+    return value;
+}
+
+static int use_device(const struct step *step)
+{
+    CUresult result = CALL(cuDevicePrimaryCtxRetain)(&context, (int)number_at(step, 1));
+    return result ? result : cuCtxSetCurrent(context);
+}
+
+static int reset(const struct step *step)
+{
+    CUresult result = CALL(cuDevicePrimaryCtxReset_v2)((int)number_at(step, 1));
+    return result ? (int)result : use_device(step);
+}
+
+static int new_context(const struct step *step)
+{
+    return CALL(cuCtxCreate_v2)(&context, 0, (int)number_at(step, 1));
+}
+
+static int destroy_context(const struct step *step)
+{
+    (void)step;
+    CUresult result = CALL(cuCtxDestroy_v2)(context);
+    cuCtxGetCurrent(&context);
+    return result;
+}
+
+static int leave_context(const struct step *step)
+{
+    (void)step;
+    return cuCtxSetCurrent(NULL);
+}
+
+static int new_stream(const struct step *step)
+{
+    return cuStreamCreate((CUstream *)&thing(step->words[1])->handle, 0);
+}
+
+static int synchronise(const struct step *step)
+{
+    (void)step;
+    return cuCtxSynchronize();
+}
+
+/* null K N: gives the Nth hooked call a null pointer. The real driver crashes on some. */
+static int call_with_null(const struct step *step)
+{
+    const struct thing *kernel = thing(step->words[1]);
+    const CUfunction_attribute limit = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+    CUgraphNode node;
+    CUgraph graph;
+    CUgraphExec exec;
+    cuGraphCreate(&graph, 0);
+    switch (number_at(step, 2)) {
+    case 0:
+        return CALL(cuLaunchKernel)(NULL, 1, 1, 1, 1, 1, 1, 0, NULL, no_arguments, NULL);
+    case 1:
+        return CALL(cuLaunchKernelEx)(NULL, kernel->handle, no_arguments, NULL);
+    case 2:
+        return CALL(cuFuncSetAttribute)(NULL, limit, 1);
+    case 3:
+        return CALL(cuFuncSetCacheConfig)(NULL, CU_FUNC_CACHE_PREFER_L1);
+    case 4:
+        return CALL_NEWER(cuKernelSetAttribute)(limit, 1, NULL, 0);
+    case 5:
+        return CALL(cuOccupancyMaxActiveBlocksPerMultiprocessor)(NULL, kernel->handle, 1, 0);
+    case 6:
+        return CALL(cuModuleGetFunction)(NULL, kernel->owner, NULL);
+    case 7:
+        return CALL(cuModuleUnload)(NULL);
+    case 8:
+        return CALL(cuCtxDestroy_v2)(NULL);
+    case 9:
+        return CALL(cuGraphAddKernelNode)(&node, graph, NULL, 0, NULL);
+    case 10:
+        return CALL_NEWER(cuGraphAddNode)(&node, graph, NULL, 0, NULL);
+    case 11:
+        return CALL(cuGraphInstantiateWithFlags)(&exec, NULL, 0);
+    case 12:
+        return CALL(cuGraphLaunch)(NULL, NULL);
+    case 13:
+        return CALL(cuGraphDestroy)(NULL);
+    case 14:
+        return CALL(cuDeviceGetAttribute)(NULL, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 0);
+    default:
+        return CALL(cuGetProcAddress)(NULL, NULL, 11030, 0);
+    }
+}
+
+const struct verb kernel_verbs[] = {
+    {"kernel", load},
+    {"unload", unload},
+    {"opt-in", opt_in},
+    {"carveout", set_carveout},
+    {"large-clusters", allow_large_clusters},
+    {"cache", set_cache},
+    {"context-cache", set_context_cache},
+    {"launch", launch},
+    {"many", many},
+    {"launch-legacy", launch_legacy},
+    {"query", query},
+    {"query-block-size", query_block_size},
+    {"query-bytes", query_bytes},
+    {"device-attribute", device_attribute},
+    {"device", use_device},
+    {"reset", reset},
+    {"context", new_context},
+    {"destroy-context", destroy_context},
+    {"leave-context", leave_context},
+    {"stream", new_stream},
+    {"sync", synchronise},
+    {"null", call_with_null},
+    {NULL, NULL},
+};

@@ -1,0 +1,14 @@
+static_library('abi', 'abi.c', c_args: toolkit_args, include_directories: sources_dir)
+
+check = dependency('check', required: false)
+if check.found() and not meson.is_cross_build()
+  unit = executable(
+    'unit',
+    files('base.c', 'findings.c', 'main.c', 'model.c', 'names.c', 'settings.c'),
+    c_args: ['-Wno-conversion', '-Wno-format-extra-args'],
+    include_directories: sources_dir,
+    link_with: core,
+    dependencies: check,
+  )
+  test('unit', unit, workdir: meson.project_source_root())
+endif
