@@ -1,0 +1,96 @@
+# shellcheck shell=bash
+# What tools/demo, tools/test and tools/bench share: installs what is missing, and builds.
+# Sourced from the root of the checkout. Downloads go to .deps/.
+
+say() {
+    echo "== $*" >&2
+}
+
+# Takes Debian package names.
+install_packages() {
+    local package missing=() as_root=()
+    if ! command -v dpkg-query >/dev/null; then
+        say "not Debian or Ubuntu; assuming that these are installed: $*"
+        return
+    fi
+    for package; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    say "installing ${missing[*]}"
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    mkdir -p .deps
+    { "${as_root[@]}" apt-get update &&
+        "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -y --no-install-recommends "${missing[@]}"; } >.deps/apt.log 2>&1 || {
+        tail -n 5 .deps/apt.log >&2
+        say "could not install ${missing[*]}"
+        return 1
+    }
+}
+
+# A machine with no network, or no root, can still build if it has the essentials.
+install_build_tools() {
+    local packages=(g++ pkg-config libiberty-dev libdw-dev libelf-dev)
+    command -v meson >/dev/null || packages+=(meson)
+    command -v ninja >/dev/null || packages+=(ninja-build)
+    install_packages "${packages[@]}" || { command -v meson && command -v cc; } >/dev/null
+}
+
+make_venv() {
+    [ -x .deps/venv/bin/pip ] && return
+    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+    python3 -m venv .deps/venv
+}
+
+has_headers() {
+    grep -qsE '^#define CUDA_VERSION 1[3-9]' "$1/cuda.h" &&
+        [ -f "$1/cupti.h" ] && [ -f "$1/crt/host_defines.h" ]
+}
+
+# Sets `nvcc`, empty if there is none, and `toolkit_include`.
+find_toolkit() {
+    local root roots=("${CUDA_HOME:-}")
+    nvcc=$(command -v nvcc) && roots+=("$(dirname "$(dirname "$(readlink -f "$nvcc")")")")
+    roots+=(/usr/local/cuda)
+    # CUDA_HOME=none tries what a machine without a toolkit does.
+    [ "${CUDA_HOME:-}" != none ] || roots=()
+    nvcc='' toolkit_include=''
+    for root in "${roots[@]}"; do
+        [ -n "$root" ] || continue
+        if [ -z "$nvcc" ] && "$root/bin/nvcc" --version 2>/dev/null | grep -E 'release 1[23]' >/dev/null; then
+            nvcc=$root/bin/nvcc
+        fi
+        if [ -z "$toolkit_include" ] && has_headers "$root/include"; then
+            toolkit_include=$root/include
+        fi
+    done
+    [ -z "$toolkit_include" ] || return 0
+    toolkit_include=$PWD/.deps/headers/nvidia/cu13/include
+    has_headers "$toolkit_include" && return
+    say "fetching the CUDA 13 headers from NVIDIA's packages"
+    make_venv
+    .deps/venv/bin/pip install -q --no-deps --upgrade --target .deps/headers \
+        nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88 nvidia-cuda-cupti==13.0.85
+}
+
+# Takes a folder and more meson options. Prints the output only if the build fails.
+build() {
+    local folder=$1 again=()
+    shift
+    say "building $folder"
+    mkdir -p "$folder"
+    [ ! -f "$folder/build.ninja" ] || again=(--reconfigure)
+    { meson setup "${again[@]}" "$folder" -Dtests=true "-Dtoolkit_include=$toolkit_include" \
+        "-Dnvcc=$nvcc" "$@" && meson compile -C "$folder"; } >"$folder.log" 2>&1 || {
+        cat "$folder.log" >&2
+        return 1
+    }
+    rm "$folder.log"
+}
+
+# Whether the real driver is there, with a device. Needs a build.
+has_gpu() {
+    build/tests/programs/run_steps sync >/dev/null 2>&1
+}
