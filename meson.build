@@ -45,4 +45,5 @@ preload = shared_library(
 
 if get_option('tests')
   subdir('tests')
+  subdir('tools/benchmark')
 endif

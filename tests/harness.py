@@ -167,7 +167,8 @@ class Machine:
 
     def environment(self, gpus="9.0", old_driver=False, preload=None, env=None, **settings):
         """`gpus` is what the expectations hold for; None is any."""
-        result = {k: v for k, v in os.environ.items() if not k.startswith("SMEMWATCH_")}
+        ours = ("SMEMWATCH_", "PYTEST_")
+        result = {k: v for k, v in os.environ.items() if not k.startswith(ours)}
         result.update({f"SMEMWATCH_{name}": str(value) for name, value in settings.items()})
         standin = self.build.folder / "tests/driver"
         if not self.on_gpu:

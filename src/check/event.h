@@ -2,6 +2,7 @@
 #pragma once
 
 #include "log/record.h"
+#include "model/gpu_names.h"
 
 enum smw_action {
     SMW_LAUNCH,
@@ -57,6 +58,14 @@ struct smw_opt_in_history {
     const struct smw_kernel_record *stray_kernel;
 };
 
+/* What the user holds kernels to. All zeros is nothing. */
+struct smw_goals {
+    smw_gpu_set targets;
+    bool has_budget;
+    int64_t budget_bytes;
+    int min_blocks;
+};
+
 struct smw_event {
     enum smw_action action;
     const char *api;
@@ -65,6 +74,8 @@ struct smw_event {
     const struct smw_device_record *device; /* NULL if unknown */
     const char *result_name;                /* NULL if unknown */
     bool stopped_in_runtime;                /* the call did not reach the driver */
+    bool refused_by_emulation;              /* nor did this one */
+    struct smw_goals goals;
 
     struct smw_change change; /* for SMW_SET_ATTRIBUTE */
 
@@ -77,6 +88,8 @@ struct smw_event {
     struct smw_dim3 compiled_cluster; /* zeros if it has none */
     bool large_clusters_allowed;
     struct smw_opt_in_history opt_in;
+    bool limit_was_raised; /* by SMEMWATCH_FIX, for this launch */
+    int32_t limit_before_bytes;
 
     int32_t answer; /* an occupancy query's count, or a measurement's carveout */
 };
@@ -112,7 +125,9 @@ static inline struct smw_request smw_event_request(const struct smw_event *event
         .threads = threads > INT32_MAX ? INT32_MAX : (int)threads,
         .registers = event->kernel->registers,
         .shared_bytes = smw_event_total(event),
-        .carveout_percent = event->shape.carveout_percent,
+        .carveout_percent = event->shape.carveout_override == SMW_UNKNOWN
+                                ? event->shape.carveout_percent
+                                : event->shape.carveout_override,
         .cache_config = (enum smw_cache_config)event->shape.cache_config,
     };
 }

@@ -11,6 +11,10 @@ static smw_describer *const describers[SMW_CODE_COUNT] = {
     [SMW_COOPERATIVE_TOO_LARGE] = smw_describe_cooperative_too_large,
     [SMW_BAD_CARVEOUT] = smw_describe_bad_carveout,
     [SMW_OTHER_CAUSE] = smw_describe_other_cause,
+    [SMW_NOT_PORTABLE] = smw_describe_not_portable,
+    [SMW_OVER_BUDGET] = smw_describe_over_budget,
+    [SMW_LOW_OCCUPANCY] = smw_describe_low_occupancy,
+    [SMW_OPT_IN_ADDED] = smw_describe_opt_in_added,
     [SMW_OPT_IN_REFUSED] = smw_describe_opt_in_refused,
     [SMW_CARVEOUT_ROUNDED] = smw_describe_carveout_rounded,
     [SMW_CARVEOUT_TOO_SMALL] = smw_describe_carveout_too_small,
@@ -26,7 +30,7 @@ struct smw_finding smw_describe(enum smw_code code, const struct smw_event *even
     struct smw_finding finding = {.code = code};
     describers[code](&finding, event);
     if (event->action == SMW_LAUNCH && event->captured && event->shape.result != SMW_SUCCESS &&
-        smw_code_severity(code) == SMW_ERROR)
+        !event->refused_by_emulation && smw_code_severity(code) == SMW_ERROR)
         smw_text_add(&finding.detail, "the stream was being captured: the capture is now invalid, "
                                       "and ending it will fail with error 901\n");
     return finding;
@@ -39,22 +43,33 @@ void smw_finding_free(struct smw_finding *finding)
     smw_text_free(&finding->fix);
 }
 
-void smw_add_place(struct smw_text *out, const struct smw_event *event, const char *caller,
-                   int rank)
+static void add_part(struct smw_text *out, size_t start, const char *words, const char *part)
+{
+    if (!part)
+        return;
+    smw_text_addf(out, "%s%s", out->length > start ? ", " : "", words);
+    smw_add_printable(out, part);
+}
+
+void smw_add_place(struct smw_text *out, const struct smw_event *event,
+                   const struct smw_place *place)
 {
     size_t start = out->length;
-    if (caller) {
-        smw_text_add(out, "called from ");
-        smw_add_printable(out, caller);
-    }
-    if (rank != SMW_UNKNOWN)
-        smw_text_addf(out, "%srank %d", out->length > start ? ", " : "", rank);
+    add_part(out, start, "called from ", place->caller);
+    add_part(out, start, "rank ", place->rank == SMW_UNKNOWN ? NULL : SMW_N(place->rank));
     if (event->device) {
         smw_text_addf(out, "%sdevice %d (", out->length > start ? ", " : "",
                       event->device->ordinal);
         smw_add_printable(out, event->device->name);
+        if (event->device->is_emulated)
+            smw_text_addf(out, " emulating sm_%d", smw_gpu_number(&event->device->gpu));
         smw_text_addf(out, ", up to %s B per block)", SMW_N(event->device->gpu.max_block_bytes));
     }
+    if (out->length > start && (place->python_caller || place->test))
+        smw_text_add(out, "\n");
+    start = out->length;
+    add_part(out, start, "in Python, from ", place->python_caller);
+    add_part(out, start, "during the test ", place->test);
 }
 
 void smw_add_message(struct smw_text *out, const struct smw_finding *finding, const char *place)

@@ -15,9 +15,17 @@ struct smw_finding {
 struct smw_finding smw_describe(enum smw_code code, const struct smw_event *event);
 void smw_finding_free(struct smw_finding *finding);
 
-/* "called from f (a.cu:4), device 0 (...)". `caller` may be NULL, and `rank` unknown. */
-void smw_add_place(struct smw_text *out, const struct smw_event *event, const char *caller,
-                   int rank);
+/* Any of these can be unknown. */
+struct smw_place {
+    const char *caller;
+    const char *python_caller;
+    const char *test;
+    int rank;
+};
+
+/* "called from f (a.cu:4), device 0 (...)", and a second line for Python. */
+void smw_add_place(struct smw_text *out, const struct smw_event *event,
+                   const struct smw_place *place);
 /* The log's `message`: headline, detail and place, a line each. */
 void smw_add_message(struct smw_text *out, const struct smw_finding *finding, const char *place);
 /* A message and its fix as they are printed. */

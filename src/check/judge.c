@@ -79,7 +79,8 @@ static smw_codes judge_carveout(const struct smw_event *event)
     const struct smw_gpu *gpu = &event->device->gpu;
     const struct smw_grant *grant = &event->shape.grant;
     struct smw_request request = smw_event_request(event);
-    if (request.carveout_percent < 0 || !gpu->carveouts_kib)
+    if (request.carveout_percent < 0 || !gpu->carveouts_kib ||
+        event->shape.carveout_override != SMW_UNKNOWN)
         return 0;
     int percent = request.carveout_percent++;
     /* The largest percentage that yields a size is the best way to ask for it. */
@@ -99,7 +100,7 @@ static smw_codes judge_accepted(struct smw_event *event)
     struct smw_request request = smw_event_request(event);
     smw_codes codes = request.shared_bytes > SMW_DEFAULT_LIMIT_BYTES ? SMW_BIT(SMW_OVER_48K) : 0;
 
-    if (event->shape.carveout_percent == SMW_UNKNOWN)
+    if (request.carveout_percent == SMW_UNKNOWN)
         return codes;
     event->shape.grant = smw_grant(gpu, &request);
     if (event->shape.grant.carveout_bytes == SMW_UNKNOWN)
@@ -109,6 +110,29 @@ static smw_codes judge_accepted(struct smw_event *event)
     if (smw_near_cliff(gpu, request) >= 0)
         codes |= SMW_BIT(SMW_OCCUPANCY_CLIFF);
     return codes | judge_carveout(event);
+}
+
+smw_gpu_set smw_refusing_targets(const struct smw_event *event)
+{
+    smw_gpu_set refusing = 0;
+    for (size_t row = 0; event->goals.targets && row < smw_gpu_count; row++)
+        if (smw_event_total(event) > smw_gpus[row].max_block_bytes)
+            refusing |= smw_gpu_bit(&smw_gpus[row]);
+    return refusing & event->goals.targets;
+}
+
+static smw_codes judge_goals(const struct smw_event *event)
+{
+    if (!smw_event_is_sized(event))
+        return 0;
+    const struct smw_grant *grant = &event->shape.grant;
+    smw_codes codes = smw_refusing_targets(event) ? SMW_BIT(SMW_NOT_PORTABLE) : 0;
+    if (event->goals.has_budget && smw_event_total(event) > event->goals.budget_bytes)
+        codes |= SMW_BIT(SMW_OVER_BUDGET);
+    if (grant->limiter == SMW_LIMITER_SHARED_MEMORY &&
+        grant->blocks_per_sm < event->goals.min_blocks)
+        codes |= SMW_BIT(SMW_LOW_OCCUPANCY);
+    return codes;
 }
 
 static smw_codes judge_attribute(const struct smw_change *change)
@@ -144,6 +168,6 @@ smw_codes smw_judge(struct smw_event *event)
     }
     event->shape.grant = smw_no_grant;
     smw_codes codes = event->shape.dynamic_bytes > UINT32_MAX ? SMW_BIT(SMW_SIZE_TRUNCATED) : 0;
-    return codes |
-           (event->shape.result == SMW_SUCCESS ? judge_accepted(event) : judge_refusal(event));
+    codes |= event->shape.result == SMW_SUCCESS ? judge_accepted(event) : judge_refusal(event);
+    return codes | judge_goals(event) | (event->limit_was_raised ? SMW_BIT(SMW_OPT_IN_ADDED) : 0);
 }

@@ -29,7 +29,7 @@ static enum smw_obstacle in_cluster(const struct smw_event *event)
 {
     struct smw_dim3 cluster = event->shape.cluster;
     int64_t blocks = smw_volume(cluster);
-    if (blocks > 1 && event->device->gpu.major < 9)
+    if (blocks > 1 && !event->device->has_clusters)
         return SMW_CLUSTER_UNSUPPORTED;
     if (smw_volume(event->compiled_cluster) &&
         memcmp(&cluster, &event->compiled_cluster, sizeof cluster) != 0)

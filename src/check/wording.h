@@ -7,13 +7,16 @@ typedef void smw_describer(struct smw_finding *finding, const struct smw_event *
 
 /* wording_limit.c */
 smw_describer smw_describe_no_opt_in, smw_describe_opt_in_too_small, smw_describe_over_device_limit,
-    smw_describe_opt_in_refused, smw_describe_occupancy_before_opt_in, smw_describe_size_truncated;
+    smw_describe_opt_in_refused, smw_describe_occupancy_before_opt_in, smw_describe_size_truncated,
+    smw_describe_opt_in_added;
 /* wording_carveout.c */
 smw_describer smw_describe_bad_carveout, smw_describe_carveout_rounded,
     smw_describe_carveout_too_small, smw_describe_model_mismatch;
 /* wording_size.c */
 smw_describer smw_describe_size_rounded, smw_describe_over_48k, smw_describe_occupancy_cliff,
     smw_describe_cooperative_too_large;
+/* wording_goals.c */
+smw_describer smw_describe_not_portable, smw_describe_over_budget, smw_describe_low_occupancy;
 /* wording_other.c */
 smw_describer smw_describe_other_cause;
 

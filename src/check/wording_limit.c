@@ -153,6 +153,15 @@ void smw_describe_opt_in_refused(struct smw_finding *finding, const struct smw_e
                   event->dialect == SMW_RUNTIME_API ? "" : "if the call came through it, ");
 }
 
+void smw_describe_opt_in_added(struct smw_finding *finding, const struct smw_event *event)
+{
+    smw_say_kernel(&finding->headline, "SMEMWATCH_FIX added the opt-in that ", event, " lacks");
+    smw_say_sum(&finding->detail, event);
+    smw_text_addf(&finding->detail, " would have been refused: the limit was %s dynamic bytes\n",
+                  SMW_N(event->limit_before_bytes));
+    say_opt_in(&finding->fix, before_the_call(event), event);
+}
+
 void smw_describe_occupancy_before_opt_in(struct smw_finding *finding,
                                           const struct smw_event *event)
 {

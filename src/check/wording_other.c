@@ -46,7 +46,7 @@ static void say_cluster(struct smw_finding *finding, const struct smw_event *eve
             event->large_clusters_allowed ? SMW_MOST_CLUSTER_BLOCKS : SMW_PORTABLE_CLUSTER_BLOCKS;
         smw_text_addf(detail, ", is %s blocks, over the limit of %d\n", SMW_N(blocks), most);
         smw_text_addf(&finding->fix, "use clusters of at most %d blocks", most);
-        if (blocks <= SMW_MOST_CLUSTER_BLOCKS && event->device->gpu.major <= 10) {
+        if (blocks <= SMW_MOST_CLUSTER_BLOCKS) {
             smw_text_add(&finding->fix, "; or before the launch, ");
             smw_say_statement(&finding->fix, event, SMW_SAY_LARGE_CLUSTERS, 1);
         }

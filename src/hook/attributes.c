@@ -24,14 +24,14 @@ SMW_HANDLER(set_on_function)
 {
     struct smw_setter setter;
     begin(&setter, call, SMW_ON_FUNCTION, function, 0, attribute, value);
-    return end(&setter, SMW_FORWARD(set_on_function));
+    return end(&setter, SMW_FORWARD_UNLESS_REFUSED(setter, set_on_function));
 }
 
 SMW_HANDLER(set_on_kernel)
 {
     struct smw_setter setter;
     begin(&setter, call, SMW_ON_KERNEL, kernel, device, attribute, value);
-    return end(&setter, SMW_FORWARD(set_on_kernel));
+    return end(&setter, SMW_FORWARD_UNLESS_REFUSED(setter, set_on_kernel));
 }
 
 SMW_HANDLER(set_function_cache)

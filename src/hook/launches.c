@@ -3,20 +3,22 @@
 
 #include <stdlib.h>
 
-#include "check/event.h"
 #include "hook/table.h"
 #include "host/thread.h"
+#include "watch/driver.h"
 #include "watch/graph_nodes.h"
 #include "watch/handles.h"
 
-static inline void begin(struct smw_launch *launch, const struct smw_call *call, void *stream)
+static inline void begin(struct smw_launch *launch, const struct smw_call *call, void *stream,
+                         bool takes_override)
 {
     launch->api = call->api;
     launch->stream =
         !stream && call->null_stream == SMW_PER_THREAD ? SMW_STREAM_PER_THREAD : stream;
     launch->context = NULL;
-    launch->is_node = false;
-    launch->keeps_hint_of = NULL;
+    launch->is_node = launch->keeps_hint = false;
+    launch->takes_override = takes_override;
+    launch->replaces = NULL;
     smw_launch_begin(launch);
 }
 
@@ -31,13 +33,48 @@ static inline int end(struct smw_launch *launch, int result)
     return result;
 }
 
+static inline bool is_overridden(const struct smw_launch *launch)
+{
+    return launch->carveout_override != SMW_UNKNOWN && !launch->refusal;
+}
+
+/* Makes the launch with our carveout as a launch attribute, which leaves the kernel's own state
+ * alone. `given` is the program's configuration, if it had one. */
+static int launch_overridden(const struct smw_launch *launch,
+                             const struct smw_cu_launch_config *given, void **arguments,
+                             void **extra)
+{
+    const struct smw_launch_request *request = &launch->request;
+    unsigned given_count = given && given->attributes ? given->attribute_count : 0;
+    struct smw_cu_launch_attribute *attributes = calloc(given_count + 2, sizeof *attributes);
+    if (!attributes)
+        return SMW_CU_OUT_OF_MEMORY;
+    unsigned count = 0;
+    for (unsigned i = 0; i < given_count; i++)
+        if (given->attributes[i].id != SMW_LAUNCH_CARVEOUT)
+            attributes[count++] = given->attributes[i];
+    if (!given && request->cooperative)
+        attributes[count++] =
+            (struct smw_cu_launch_attribute){SMW_LAUNCH_COOPERATIVE, {.number = 1}};
+    attributes[count++] = (struct smw_cu_launch_attribute){SMW_LAUNCH_CARVEOUT,
+                                                           {.number = launch->carveout_override}};
+    struct smw_cu_launch_config config = {
+        request->grid,  request->block, (unsigned)request->dynamic_bytes,
+        launch->stream, attributes,     count};
+    int result = smw_driver->cuLaunchKernelEx(&config, request->handle, arguments, extra);
+    free(attributes);
+    return result;
+}
+
 SMW_HANDLER(launch)
 {
     struct smw_launch launch;
     launch.request = (struct smw_launch_request){
         .handle = handle, .dynamic_bytes = bytes, .grid = {gx, gy, gz}, .block = {bx, by, bz}};
-    begin(&launch, call, stream);
-    return end(&launch, SMW_FORWARD(launch));
+    begin(&launch, call, stream, true);
+    if (is_overridden(&launch))
+        return end(&launch, launch_overridden(&launch, NULL, arguments, extra));
+    return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch));
 }
 
 SMW_HANDLER(launch_cooperative)
@@ -48,8 +85,10 @@ SMW_HANDLER(launch_cooperative)
                                                  .grid = {gx, gy, gz},
                                                  .block = {bx, by, bz},
                                                  .cooperative = true};
-    begin(&launch, call, stream);
-    return end(&launch, SMW_FORWARD(launch_cooperative));
+    begin(&launch, call, stream, true);
+    if (is_overridden(&launch))
+        return end(&launch, launch_overridden(&launch, NULL, arguments, NULL));
+    return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch_cooperative));
 }
 
 bool smw_apply_attribute(struct smw_launch_request *request, int id,
@@ -81,8 +120,10 @@ SMW_HANDLER(launch_ex)
             smw_apply_attribute(&launch.request, config->attributes[i].id,
                                 &config->attributes[i].value);
     }
-    begin(&launch, call, config ? config->stream : NULL);
-    return end(&launch, SMW_FORWARD(launch_ex));
+    begin(&launch, call, config ? config->stream : NULL, config);
+    if (is_overridden(&launch))
+        return end(&launch, launch_overridden(&launch, config, arguments, extra));
+    return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch_ex));
 }
 
 /* One record for each device. */
@@ -96,7 +137,7 @@ SMW_HANDLER(launch_on_devices)
                                                          .grid = launches[i].grid,
                                                          .block = launches[i].block,
                                                          .cooperative = true};
-        begin(&watched[i], call, launches[i].stream);
+        begin(&watched[i], call, launches[i].stream, false);
     }
     int result = SMW_FORWARD(launch_on_devices);
     for (unsigned i = 0; watched && i < count; i++)
@@ -142,26 +183,26 @@ static void begin_legacy(struct smw_launch *launch, const struct smw_call *call,
     if (handle)
         launch->request.dynamic_bytes = handle->legacy_dynamic_bytes;
     smw_unlock();
-    begin(launch, call, stream);
+    begin(launch, call, stream, false);
 }
 
 SMW_HANDLER(launch_one_block)
 {
     struct smw_launch launch;
     begin_legacy(&launch, call, function, 1, 1, NULL);
-    return end(&launch, SMW_FORWARD(launch_one_block));
+    return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch_one_block));
 }
 
 SMW_HANDLER(launch_grid)
 {
     struct smw_launch launch;
     begin_legacy(&launch, call, function, width, height, NULL);
-    return end(&launch, SMW_FORWARD(launch_grid));
+    return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch_grid));
 }
 
 SMW_HANDLER(launch_grid_async)
 {
     struct smw_launch launch;
     begin_legacy(&launch, call, function, width, height, stream);
-    return end(&launch, SMW_FORWARD(launch_grid_async));
+    return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch_grid_async));
 }

@@ -1,14 +1,14 @@
 /* Hooks the calls that give out handles and contexts, and those that end them. */
 #include "hook/table.h"
 #include "watch/driver.h"
-#include "watch/handles.h"
+#include "watch/emulation.h"
 
 SMW_HANDLER(get_function)
 {
     int result = SMW_FORWARD(get_function);
     if (result == SMW_SUCCESS)
         smw_function_born(*function, module, name);
-    return result;
+    return smw_explain_load(result);
 }
 
 SMW_HANDLER(get_kernel)
@@ -16,7 +16,7 @@ SMW_HANDLER(get_kernel)
     int result = SMW_FORWARD(get_kernel);
     if (result == SMW_SUCCESS)
         smw_kernel_born(*kernel, library, name);
-    return result;
+    return smw_explain_load(result);
 }
 
 SMW_HANDLER(list_kernels)
@@ -34,7 +34,7 @@ SMW_HANDLER(get_module)
     int result = SMW_FORWARD(get_module);
     if (result == SMW_SUCCESS)
         smw_module_born(*module, library);
-    return result;
+    return smw_explain_load(result);
 }
 
 SMW_HANDLER(get_kernel_function)
@@ -42,7 +42,7 @@ SMW_HANDLER(get_kernel_function)
     int result = SMW_FORWARD(get_kernel_function);
     if (result == SMW_SUCCESS)
         smw_function_of_kernel_born(*function, kernel);
-    return result;
+    return smw_explain_load(result);
 }
 
 /* What a thread read while the handles were dying must lapse too. */

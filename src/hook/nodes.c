@@ -25,9 +25,11 @@ static struct smw_launch launch_of(const struct smw_call *call,
                                    const struct smw_cu_kernel_node *node,
                                    const struct smw_node *old)
 {
-    struct smw_launch launch = {.api = call->api, .is_node = true};
-    if (old)
+    struct smw_launch launch = {.api = call->api, .is_node = true, .takes_override = true};
+    if (old) {
         launch.request = old->request;
+        launch.replaces = &old->tally->shape;
+    }
     if (node) {
         bool by_kernel = !node->function && has_long_form(call);
         launch.request.handle = by_kernel ? node->kernel : node->function;
@@ -58,6 +60,12 @@ static void begin_change(struct smw_launch *launch, const struct smw_call *call,
 
 static int end(struct smw_launch *launch, void *const *handle, int result)
 {
+    union smw_cu_launch_value ours = {.number = launch->carveout_override};
+    if (result == SMW_SUCCESS && ours.number != SMW_UNKNOWN &&
+        !SMW_ASK(cuGraphKernelNodeSetAttribute, *handle, SMW_LAUNCH_CARVEOUT, &ours)) {
+        launch->carveout_override = SMW_UNKNOWN;
+        launch->known = launch->has_key = false;
+    }
     struct smw_tally *tally = smw_launch_end(launch, result);
     if (result == SMW_SUCCESS) {
         struct smw_node node = smw_node_of(*handle, launch, tally);
@@ -82,7 +90,7 @@ SMW_HANDLER(add_kernel_node)
 {
     struct smw_launch launch;
     begin_new(&launch, call, kernel);
-    return end(&launch, node, SMW_FORWARD(add_kernel_node));
+    return end(&launch, node, SMW_FORWARD_UNLESS_REFUSED(launch, add_kernel_node));
 }
 
 SMW_HANDLER(add_node_v1)
@@ -91,7 +99,7 @@ SMW_HANDLER(add_node_v1)
         return after_other_node(node, any, SMW_FORWARD(add_node_v1));
     struct smw_launch launch;
     begin_new(&launch, call, &any->kernel);
-    return end(&launch, node, SMW_FORWARD(add_node_v1));
+    return end(&launch, node, SMW_FORWARD_UNLESS_REFUSED(launch, add_node_v1));
 }
 
 SMW_HANDLER(add_node)
@@ -100,7 +108,7 @@ SMW_HANDLER(add_node)
         return after_other_node(node, any, SMW_FORWARD(add_node));
     struct smw_launch launch;
     begin_new(&launch, call, &any->kernel);
-    return end(&launch, node, SMW_FORWARD(add_node));
+    return end(&launch, node, SMW_FORWARD_UNLESS_REFUSED(launch, add_node));
 }
 
 SMW_HANDLER(add_child)
@@ -115,7 +123,7 @@ SMW_HANDLER(set_kernel_node)
 {
     struct smw_launch launch;
     begin_change(&launch, call, node, kernel);
-    return end(&launch, &node, SMW_FORWARD(set_kernel_node));
+    return end(&launch, &node, SMW_FORWARD_UNLESS_REFUSED(launch, set_kernel_node));
 }
 
 SMW_HANDLER(set_node)
@@ -124,7 +132,7 @@ SMW_HANDLER(set_node)
         return after_other_node(&node, any, SMW_FORWARD(set_node));
     struct smw_launch launch;
     begin_change(&launch, call, node, &any->kernel);
-    return end(&launch, &node, SMW_FORWARD(set_node));
+    return end(&launch, &node, SMW_FORWARD_UNLESS_REFUSED(launch, set_node));
 }
 
 /* `changed` is the node with its new attributes. They do not refresh the kernel's hint. */
@@ -135,7 +143,9 @@ static void begin_attributes(struct smw_launch *launch, const struct smw_call *c
                                   .request = changed->request,
                                   .context = changed->context,
                                   .is_node = true,
-                                  .keeps_hint_of = &changed->tally->shape};
+                                  .takes_override = true,
+                                  .replaces = &changed->tally->shape,
+                                  .keeps_hint = true};
     smw_launch_begin(launch);
 }
 
@@ -150,7 +160,7 @@ SMW_HANDLER(set_node_attribute)
         changed.request.has_cluster = false;
     struct smw_launch launch;
     begin_attributes(&launch, call, &changed);
-    return end(&launch, &node, SMW_FORWARD(set_node_attribute));
+    return end(&launch, &node, SMW_FORWARD_UNLESS_REFUSED(launch, set_node_attribute));
 }
 
 SMW_HANDLER(copy_node_attributes)
@@ -166,7 +176,7 @@ SMW_HANDLER(copy_node_attributes)
     changed.request = source.request;
     struct smw_launch launch;
     begin_attributes(&launch, call, &changed);
-    return end(&launch, &to, SMW_FORWARD(copy_node_attributes));
+    return end(&launch, &to, SMW_FORWARD_UNLESS_REFUSED(launch, copy_node_attributes));
 }
 
 static void begin_in_exec(struct smw_launch *launch, const struct smw_call *call, void *exec,
@@ -175,8 +185,8 @@ static void begin_in_exec(struct smw_launch *launch, const struct smw_call *call
     struct smw_node old;
     bool is_known = smw_find_exec_node(exec, node, &old);
     *launch = launch_of(call, kernel, is_known ? &old : NULL);
-    if (is_known)
-        launch->keeps_hint_of = &old.tally->shape;
+    launch->keeps_hint = is_known;
+    launch->takes_override = false;
     smw_launch_begin(launch);
 }
 
@@ -194,7 +204,8 @@ SMW_HANDLER(set_exec_kernel_node)
 {
     struct smw_launch launch;
     begin_in_exec(&launch, call, exec, node, kernel);
-    return end_in_exec(&launch, exec, node, SMW_FORWARD(set_exec_kernel_node));
+    return end_in_exec(&launch, exec, node,
+                       SMW_FORWARD_UNLESS_REFUSED(launch, set_exec_kernel_node));
 }
 
 SMW_HANDLER(set_exec_node)
@@ -202,7 +213,7 @@ SMW_HANDLER(set_exec_node)
     if (is_kernel(any)) {
         struct smw_launch launch;
         begin_in_exec(&launch, call, exec, node, &any->kernel);
-        return end_in_exec(&launch, exec, node, SMW_FORWARD(set_exec_node));
+        return end_in_exec(&launch, exec, node, SMW_FORWARD_UNLESS_REFUSED(launch, set_exec_node));
     }
     int result = SMW_FORWARD(set_exec_node);
     if (result == SMW_SUCCESS && any->type == SMW_NODE_CHILD_GRAPH)

@@ -1,53 +1,101 @@
-/* Hooks the occupancy queries. */
-#include "check/event.h"
+/* Hooks what the program asks about a device, and about a kernel's occupancy. */
 #include "hook/table.h"
+#include "watch/emulation.h"
 #include "watch/occupancy_query.h"
 
 enum {
     WARP_THREADS = 32, /* stands in where the query is for the block size */
 };
 
-static int examine(const struct smw_call *call, int result, const int *answer, void *handle,
-                   struct smw_dim3 block, size_t bytes)
+SMW_HANDLER(device_attribute)
 {
-    if (result == SMW_SUCCESS && answer && *answer == 0)
-        smw_examine_empty_answer(
-            call->api,
-            &(struct smw_launch_request){.handle = handle, .dynamic_bytes = bytes, .block = block});
+    int result = SMW_FORWARD(device_attribute);
+    if (result == SMW_SUCCESS && smw_is_emulating())
+        smw_emulate_device_attribute(attribute, value);
     return result;
 }
 
-static struct smw_dim3 row_of(int threads)
+SMW_HANDLER(device_capability)
 {
-    return (struct smw_dim3){(uint32_t)threads, 1, 1};
+    int result = SMW_FORWARD(device_capability);
+    if (result == SMW_SUCCESS && smw_is_emulating()) {
+        smw_emulate_device_attribute(SMW_DEVICE_MAJOR, major);
+        smw_emulate_device_attribute(SMW_DEVICE_MINOR, minor);
+    }
+    return result;
+}
+
+static struct smw_launch_request request_of(void *handle, int threads, size_t bytes)
+{
+    return (struct smw_launch_request){
+        .handle = handle, .dynamic_bytes = bytes, .block = {(uint32_t)threads, 1, 1}};
+}
+
+static int answer_blocks(const struct smw_call *call, struct smw_launch_request request,
+                         int *blocks, int result)
+{
+    if (result != SMW_SUCCESS || !blocks)
+        return result;
+    if (*blocks == 0)
+        smw_examine_empty_answer(call->api, &request);
+    else if (smw_is_emulating())
+        smw_emulate_blocks(&request, blocks);
+    return result;
 }
 
 SMW_HANDLER(query_blocks)
 {
-    return examine(call, SMW_FORWARD(query_blocks), blocks, handle, row_of(threads), bytes);
+    return answer_blocks(call, request_of(handle, threads, bytes), blocks,
+                         SMW_FORWARD(query_blocks));
 }
 
 SMW_HANDLER(query_blocks_flags)
 {
-    return examine(call, SMW_FORWARD(query_blocks_flags), blocks, handle, row_of(threads), bytes);
+    return answer_blocks(call, request_of(handle, threads, bytes), blocks,
+                         SMW_FORWARD(query_blocks_flags));
 }
 
-/* With a `sizer` the bytes depend on the block, and calling it once more would be a side effect. */
+static int answer_threads(const struct smw_call *call, struct smw_launch_request request,
+                          size_t (*sizer)(int), int most, int *grid, int *threads, int result)
+{
+    if (result != SMW_SUCCESS || !grid || !threads)
+        return result;
+    /* With a `sizer` the bytes depend on the block, and calling it again is a side effect. */
+    if (*threads == 0 && !sizer)
+        smw_examine_empty_answer(call->api, &request);
+    else if (smw_is_emulating())
+        smw_emulate_block_size(&request, sizer, most, grid, threads);
+    return result;
+}
+
 SMW_HANDLER(query_threads)
 {
-    return examine(call, SMW_FORWARD(query_threads), sizer ? NULL : threads, handle,
-                   row_of(WARP_THREADS), bytes);
+    return answer_threads(call, request_of(handle, WARP_THREADS, bytes), sizer, most, grid, threads,
+                          SMW_FORWARD(query_threads));
 }
 
 SMW_HANDLER(query_threads_flags)
 {
-    return examine(call, SMW_FORWARD(query_threads_flags), sizer ? NULL : threads, handle,
-                   row_of(WARP_THREADS), bytes);
+    return answer_threads(call, request_of(handle, WARP_THREADS, bytes), sizer, most, grid, threads,
+                          SMW_FORWARD(query_threads_flags));
+}
+
+SMW_HANDLER(query_bytes)
+{
+    int result = SMW_FORWARD(query_bytes);
+    struct smw_launch_request request = request_of(handle, threads, 0);
+    if (result == SMW_SUCCESS && smw_is_emulating())
+        smw_emulate_available_bytes(&request, blocks, bytes);
+    return result;
 }
 
 SMW_HANDLER(query_clusters)
 {
     int result = SMW_FORWARD(query_clusters);
-    return config ? examine(call, result, answer, handle, config->block, config->dynamic_bytes)
-                  : result;
+    if (result == SMW_SUCCESS && config && answer && *answer == 0)
+        smw_examine_empty_answer(
+            call->api, &(struct smw_launch_request){.handle = handle,
+                                                    .dynamic_bytes = config->dynamic_bytes,
+                                                    .block = config->block});
+    return result;
 }

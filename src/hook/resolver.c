@@ -4,13 +4,15 @@
 #include "host/thread.h"
 #include "watch/caller.h"
 #include "watch/driver.h"
-#include "watch/session.h"
+#include "watch/emulation.h"
 
 SMW_HANDLER(init)
 {
     int result = SMW_FORWARD(init);
     if (result == SMW_SUCCESS)
         smw_session.cuda_initialised = true;
+    if (result == SMW_SUCCESS && smw_is_emulating())
+        smw_check_emulation();
     return result;
 }
 

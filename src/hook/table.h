@@ -34,9 +34,18 @@ enum smw_null_stream {
 #define SIG_set_context_cache (int config), (config)
 #define SIG_query_blocks (int *blocks, void *handle, int threads, size_t bytes), (blocks, handle, threads, bytes)
 #define SIG_query_blocks_flags (int *blocks, void *handle, int threads, size_t bytes, unsigned flags), (blocks, handle, threads, bytes, flags)
-#define SIG_query_threads (int *grid, int *threads, void *handle, void *sizer, size_t bytes, int most), (grid, threads, handle, sizer, bytes, most)
-#define SIG_query_threads_flags (int *grid, int *threads, void *handle, void *sizer, size_t bytes, int most, unsigned flags), (grid, threads, handle, sizer, bytes, most, flags)
+#define SIG_query_threads (int *grid, int *threads, void *handle, size_t (*sizer)(int), size_t bytes, int most), (grid, threads, handle, sizer, bytes, most)
+#define SIG_query_threads_flags (int *grid, int *threads, void *handle, size_t (*sizer)(int), size_t bytes, int most, unsigned flags), (grid, threads, handle, sizer, bytes, most, flags)
 #define SIG_query_clusters (int *answer, void *handle, const struct smw_cu_launch_config *config), (answer, handle, config)
+#define SIG_query_bytes (size_t *bytes, void *handle, int blocks, int threads), (bytes, handle, blocks, threads)
+#define SIG_device_attribute (int *value, int attribute, int device), (value, attribute, device)
+#define SIG_device_capability (int *major, int *minor, int device), (major, minor, device)
+#define SIG_load_module (void **owner, const void *image), (owner, image)
+#define SIG_load_module_ex (void **owner, const void *image, unsigned count, void *options, void *values), (owner, image, count, options, values)
+#define SIG_load_module_file (void **owner, const char *path), (owner, path)
+#define SMW_LIBRARY_OPTIONS void *jit, void *jit_values, unsigned jit_count, void *options, void *values, unsigned count
+#define SIG_load_library (void **owner, const void *image, SMW_LIBRARY_OPTIONS), (owner, image, jit, jit_values, jit_count, options, values, count)
+#define SIG_load_library_file (void **owner, const char *path, SMW_LIBRARY_OPTIONS), (owner, path, jit, jit_values, jit_count, options, values, count)
 #define SIG_get_function (void **function, void *module, const char *name), (function, module, name)
 #define SIG_get_kernel (void **kernel, void *library, const char *name), (kernel, library, name)
 #define SIG_list_kernels (void **kernels, unsigned most, void *library), (kernels, most, library)
@@ -102,6 +111,15 @@ enum smw_null_stream {
     X(cuOccupancyMaxPotentialBlockSizeWithFlags,            query_threads_flags,  SMW_LEGACY)     \
     X(cuOccupancyMaxActiveClusters,                         query_clusters,       SMW_LEGACY)     \
     X(cuOccupancyMaxPotentialClusterSize,                   query_clusters,       SMW_LEGACY)     \
+    X(cuOccupancyAvailableDynamicSMemPerBlock,              query_bytes,          SMW_LEGACY)     \
+    X(cuDeviceGetAttribute,                                 device_attribute,     SMW_LEGACY)     \
+    X(cuDeviceComputeCapability,                            device_capability,    SMW_LEGACY)     \
+    X(cuModuleLoad,                                         load_module_file,     SMW_LEGACY)     \
+    X(cuModuleLoadData,                                     load_module,          SMW_LEGACY)     \
+    X(cuModuleLoadDataEx,                                   load_module_ex,       SMW_LEGACY)     \
+    X(cuModuleLoadFatBinary,                                load_module,          SMW_LEGACY)     \
+    X(cuLibraryLoadData,                                    load_library,         SMW_LEGACY)     \
+    X(cuLibraryLoadFromFile,                                load_library_file,    SMW_LEGACY)     \
     X(cuModuleGetFunction,                                  get_function,         SMW_LEGACY)     \
     X(cuLibraryGetKernel,                                   get_kernel,           SMW_LEGACY)     \
     X(cuLibraryEnumerateKernels,                            list_kernels,         SMW_LEGACY)     \
@@ -215,6 +233,9 @@ struct smw_call {
     int smw_on_##handler SMW_AFTER(const struct smw_call *call, SMW_PARAMETERS(handler))
 /* Makes the real call, with the arguments as they came. */
 #define SMW_FORWARD(handler) ((int(*) SMW_PARAMETERS(handler))call->real) SMW_ARGUMENTS(handler)
+/* The same, unless emulation has refused the launch or setter that is being watched. */
+#define SMW_FORWARD_UNLESS_REFUSED(watched, handler)                                               \
+    ((watched).refusal ? (watched).refusal : SMW_FORWARD(handler))
 
 #define X(symbol, handler, ...) SMW_HANDLER(handler);
 SMW_DRIVER_HOOKS(X)

@@ -20,10 +20,14 @@ enum smw_severity {
     X(COOPERATIVE_TOO_LARGE,   "cooperative-too-large",   SMW_ERROR)   \
     X(BAD_CARVEOUT,            "bad-carveout",            SMW_ERROR)   \
     X(OTHER_CAUSE,             "other-cause",             SMW_ERROR)   \
+    X(NOT_PORTABLE,            "not-portable",            SMW_ERROR)   \
+    X(OVER_BUDGET,             "over-budget",             SMW_ERROR)   \
+    X(LOW_OCCUPANCY,           "low-occupancy",           SMW_ERROR)   \
     X(OPT_IN_REFUSED,          "opt-in-refused",          SMW_WARNING) \
     X(CARVEOUT_ROUNDED,        "carveout-rounded",        SMW_WARNING) \
     X(CARVEOUT_TOO_SMALL,      "carveout-too-small",      SMW_WARNING) \
     X(OCCUPANCY_BEFORE_OPT_IN, "occupancy-before-opt-in", SMW_WARNING) \
+    X(OPT_IN_ADDED,            "opt-in-added",            SMW_WARNING) \
     X(MODEL_MISMATCH,          "model-mismatch",          SMW_WARNING) \
     X(SIZE_ROUNDED,            "size-rounded",            SMW_NOTE)    \
     X(OVER_48K,                "over-48k",                SMW_NOTE)    \

@@ -32,6 +32,8 @@ struct smw_device_record {
     int driver_version; /* as CUDA gives it: 13000 */
     int sm_count;
     struct smw_gpu gpu; /* the table's row, with the driver's figures in place of its own */
+    bool has_clusters;
+    bool is_emulated; /* `gpu` is not the real one */
 };
 
 struct smw_kernel_record {
@@ -53,7 +55,9 @@ struct smw_shape {
     struct smw_dim3 cluster;
     int32_t dynamic_limit;
     int32_t carveout_percent;
+    int32_t carveout_override; /* ours, in its place; SMW_UNKNOWN for none */
     int32_t cache_config;
+    int32_t emulated;
     struct smw_grant grant;
     int32_t result;
     smw_codes findings;
@@ -72,6 +76,7 @@ struct smw_change {
     enum smw_attribute attribute;
     int32_t requested;
     int32_t granted;
+    int32_t emulated;
     int32_t result;
     smw_codes findings;
 };
@@ -106,8 +111,11 @@ struct smw_finding_record {
     const char *message;
     const char *fix;
     const char *caller;
+    const char *python_caller;
+    const char *test;
     const struct smw_frame *callers;
     size_t caller_count;
+    bool emulated;
     bool suppressed;
     bool exempt;
 };

@@ -77,6 +77,7 @@ static void shape_subject(struct smw_text *out, const struct smw_shape_record *r
     count_of(out, KEY("dynamic_bytes"), record->shape.dynamic_bytes);
     number(out, KEY("dynamic_limit"), record->shape.dynamic_limit);
     number(out, KEY("carveout_percent"), record->shape.carveout_percent);
+    number(out, KEY("carveout_override"), record->shape.carveout_override);
     string(out, KEY("cache_config"), smw_cache_config_name(record->shape.cache_config));
 }
 
@@ -90,6 +91,7 @@ static void shape_fields(struct smw_text *out, const struct smw_shape_record *re
     number(out, KEY("l1_bytes"), grant->l1_bytes);
     number(out, KEY("blocks_per_sm"), grant->blocks_per_sm);
     string(out, KEY("limiter"), smw_limiter_name(grant->limiter));
+    boolean(out, KEY("emulated"), record->shape.emulated);
     number(out, KEY("result"), record->shape.result);
     codes(out, record->shape.findings);
 }
@@ -104,6 +106,7 @@ static void change_fields(struct smw_text *out, const struct smw_kernel_record *
     smw_text_add(out, KEY("requested"));
     smw_text_add_signed(out, change->requested);
     number(out, KEY("granted"), change->granted);
+    boolean(out, KEY("emulated"), change->emulated);
     number(out, KEY("result"), change->result);
     codes(out, change->findings);
 }
@@ -132,23 +135,33 @@ void smw_write_process(struct smw_text *out, const struct smw_process_record *pr
     smw_text_add(out, "}}");
 }
 
-void smw_write_device(struct smw_text *out, const struct smw_device_record *device)
+static void gpu_fields(struct smw_text *out, const struct smw_gpu *gpu)
 {
-    const struct smw_gpu *gpu = &device->gpu;
-    number(out, OPEN("device") KEY("device"), device->ordinal);
-    string(out, KEY("name"), device->name);
-    smw_text_addf(out, KEY("cc") "\"%d.%d\"" KEY("driver") "\"%d.%d\"", gpu->major, gpu->minor,
-                  device->driver_version / 1000, device->driver_version % 1000 / 10);
-    number(out, KEY("sm_count"), device->sm_count);
+    smw_text_addf(out, "\"cc\":\"%d.%d\"", gpu->major, gpu->minor);
     number(out, KEY("shared_per_sm_bytes"), gpu->shared_per_sm_bytes);
-    number(out, KEY("default_block_bytes"),
-           smw_gpu_has_opt_in(gpu) ? SMW_DEFAULT_LIMIT_BYTES : gpu->max_block_bytes);
+    number(out, KEY("default_block_bytes"), smw_gpu_default_block_bytes(gpu));
     number(out, KEY("max_block_bytes"), gpu->max_block_bytes);
     number(out, KEY("reserved_bytes"), gpu->reserved_bytes);
     number(out, KEY("threads_per_sm"), gpu->threads_per_sm);
     number(out, KEY("max_blocks_per_sm"), gpu->blocks_per_sm);
     number(out, KEY("registers_per_sm"), gpu->registers_per_sm);
-    smw_text_add(out, "}");
+}
+
+void smw_write_device(struct smw_text *out, const struct smw_device_record *device,
+                      const struct smw_gpu *emulated)
+{
+    number(out, OPEN("device") KEY("device"), device->ordinal);
+    string(out, KEY("name"), device->name);
+    smw_text_addf(out, KEY("driver") "\"%d.%d\"", device->driver_version / 1000,
+                  device->driver_version % 1000 / 10);
+    number(out, KEY("sm_count"), device->sm_count);
+    smw_text_add(out, ",");
+    gpu_fields(out, &device->gpu);
+    smw_text_add(out, emulated ? KEY("emulates") "{" : KEY("emulates") "null}");
+    if (emulated) {
+        gpu_fields(out, emulated);
+        smw_text_add(out, "}}");
+    }
 }
 
 void smw_write_kernel(struct smw_text *out, const struct smw_kernel_record *kernel)
@@ -194,6 +207,8 @@ void smw_write_finding(struct smw_text *out, const struct smw_finding_record *fi
     string(out, KEY("message"), finding->message);
     string(out, KEY("fix"), finding->fix);
     string(out, KEY("caller"), finding->caller);
+    string(out, KEY("python_caller"), finding->python_caller);
+    string(out, KEY("test"), finding->test);
     smw_text_add(out, KEY("callers") "[");
     for (size_t i = 0; i < finding->caller_count; i++) {
         const struct smw_frame *frame = &finding->callers[i];
@@ -203,6 +218,7 @@ void smw_write_finding(struct smw_text *out, const struct smw_finding_record *fi
         smw_text_add(out, "}");
     }
     smw_text_add(out, "]");
+    boolean(out, KEY("emulated"), finding->emulated);
     boolean(out, KEY("suppressed"), finding->suppressed);
     boolean(out, KEY("exempt"), finding->exempt);
     smw_text_add(out, "}");

@@ -5,7 +5,9 @@
 #include "log/record.h"
 
 void smw_write_process(struct smw_text *out, const struct smw_process_record *process);
-void smw_write_device(struct smw_text *out, const struct smw_device_record *device);
+/* `emulated` may be NULL. */
+void smw_write_device(struct smw_text *out, const struct smw_device_record *device,
+                      const struct smw_gpu *emulated);
 void smw_write_kernel(struct smw_text *out, const struct smw_kernel_record *kernel);
 void smw_write_attribute(struct smw_text *out, const struct smw_kernel_record *kernel,
                          const struct smw_change *change, const struct smw_occasion *occasion);

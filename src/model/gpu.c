@@ -31,10 +31,12 @@ const struct smw_gpu smw_gpus[] = {
     {10, 0, 233472, 232448, 1024, 128, sizes,        256, 2048, 32, 65536, 65536, "B200, GB200"},
     {10, 3, 233472, 232448, 1024, 128, sizes,        256, 2048, 32, 65536, 65536, "B300, GB300"},
     {11, 0, 233472, 232448, 1024, 128, sizes,        256, 1536, 24, 65536, 65536, "Jetson Thor, T5000, T4000"},
-    {12, 0, 102400, 101376, 1024, 128, sizes,        128, 1536, 24, 65536, 65536, "RTX 5090, RTX PRO 6000 Blackwell"},
+    {12, 0, 102400, 101376, 1024, 128, sizes,        128, 1536, 24, 65536, 65536, "RTX 5090, RTX PRO 6000"},
     {12, 1, 102400, 101376, 1024, 128, sizes,        128, 1536, 24, 65536, 65536, "GB10, DGX Spark"},
 };
 /* clang-format on */
+
+_Static_assert(sizeof smw_gpus / sizeof smw_gpus[0] <= 32, "a set of GPUs has a bit for each");
 
 const size_t smw_gpu_count = sizeof smw_gpus / sizeof smw_gpus[0];
 

@@ -46,6 +46,11 @@ static inline bool smw_gpu_has_opt_in(const struct smw_gpu *gpu)
     return gpu->max_block_bytes > SMW_DEFAULT_LIMIT_BYTES;
 }
 
+static inline int smw_gpu_default_block_bytes(const struct smw_gpu *gpu)
+{
+    return smw_gpu_has_opt_in(gpu) ? SMW_DEFAULT_LIMIT_BYTES : gpu->max_block_bytes;
+}
+
 static inline int smw_gpu_threads_per_block(const struct smw_gpu *gpu)
 {
     return gpu->major == 1 ? 512 : 1024;

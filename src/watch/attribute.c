@@ -2,6 +2,7 @@
 
 #include "watch/call.h"
 #include "watch/driver.h"
+#include "watch/emulation.h"
 #include "watch/opt_ins.h"
 #include "watch/report.h"
 
@@ -67,11 +68,15 @@ void smw_setter_begin(struct smw_setter *setter)
     }};
     setter->known = smw_memo_find(&setter->key, &setter->memo);
     setter->is_changing = false;
+    setter->refusal = SMW_SUCCESS;
     if (setter->known)
         return;
 
     struct smw_borrowed borrowed = smw_borrow_thread();
     find_target(setter);
+    if (kind_of(setter) == SMW_MAX_DYNAMIC &&
+        setter->target.handle_is_kernel == (setter->scope == SMW_ON_KERNEL))
+        setter->refusal = smw_emulated_opt_in_result(&setter->target, setter->value);
     setter->earlier_value = read_value(setter);
     setter->is_changing = setter->earlier_value != setter->value;
     if (setter->is_changing)

@@ -22,6 +22,7 @@ struct smw_setter {
     int value;
 
     /* Set by smw_setter_begin(). */
+    int refusal; /* if not SMW_SUCCESS, the answer to give without making the real call */
     bool known;
     bool is_changing;
     int32_t earlier_value;

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "watch/driver.h"
+#include "watch/session.h"
 
 static struct smw_device *_Atomic devices[256];
 
@@ -55,6 +56,12 @@ static struct smw_device *read_device(int ordinal)
     (void)SMW_ASK(cuDriverGetVersion, &record->driver_version);
     read_attribute(&record->sm_count, SMW_DEVICE_SM_COUNT, ordinal);
     read_limits(&record->gpu, ordinal);
+    record->has_clusters = record->gpu.major >= 9;
+    device->emulated = *record;
+    if (smw_session.settings.emulated) {
+        device->emulated.gpu = *smw_session.settings.emulated;
+        device->emulated.is_emulated = true;
+    }
     if (record->sm_count > 0 && record->gpu.max_block_bytes > 0)
         return device;
     free(device);

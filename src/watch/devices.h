@@ -5,7 +5,8 @@
 
 struct smw_device {
     struct smw_device_record record;
-    int logged_in; /* the journal's */
+    struct smw_device_record emulated; /* the same, unless SMEMWATCH_EMULATE is set */
+    int logged_in;                     /* the journal's */
 };
 
 /* These give NULL where the driver cannot say. A device lives as long as the process. */

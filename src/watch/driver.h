@@ -30,7 +30,12 @@
     X(cuStreamGetCaptureInfo_v2, (void *, int *, uint64_t *, void **, void *const **, size_t *)) \
     X(cuStreamGetCaptureInfo_v3, (void *, int *, uint64_t *, void **, void *const **, const void **, size_t *)) \
     X(cuStreamGetCtx, (void *, void **)) \
-    X(cuStreamIsCapturing, (void *, int *))
+    X(cuStreamIsCapturing, (void *, int *)) \
+    /* Only where a setting asks for a change: */ \
+    X(cuFuncSetAttribute, (void *, int, int)) \
+    X(cuGraphKernelNodeSetAttribute, (void *, int, const union smw_cu_launch_value *)) \
+    X(cuKernelSetAttribute, (int, int, void *, int)) \
+    X(cuLaunchKernelEx, (const struct smw_cu_launch_config *, void *, void **, void **))
 /* clang-format on */
 
 struct smw_driver {

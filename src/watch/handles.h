@@ -2,6 +2,7 @@
  * cannot be asked about them. The driver reuses addresses, so an entry dies with its handle. */
 #pragma once
 
+#include "model/gpu_names.h"
 #include "watch/caller.h"
 #include "watch/kernels.h"
 
@@ -25,10 +26,11 @@ struct smw_handle {
     void *pointer;
     int device;
     bool is_kernel;
-    bool born;     /* we saw the call that returned it */
-    void *owner;   /* its module or library, or the CUkernel that a CUfunction stands for */
-    void *context; /* of a CUfunction */
-    char *name;    /* kept only where the driver cannot name it */
+    bool born;             /* we saw the call that returned it */
+    void *owner;           /* its module or library, or the CUkernel that a CUfunction stands for */
+    void *context;         /* of a CUfunction */
+    char *name;            /* kept only where the driver cannot name it */
+    smw_gpu_set ruled_out; /* of a module or library: the GPUs that its code is not meant for */
 
     struct smw_kernel *kernel;
     smw_stamp identified;
@@ -51,9 +53,13 @@ void smw_clear_handle(struct smw_handle *handle);
 /* `name` may be NULL. */
 void smw_function_born(void *function, void *module, const char *name);
 void smw_kernel_born(void *kernel, void *library, const char *name);
+void smw_owner_born(void *module_or_library, smw_gpu_set ruled_out);
 void smw_module_born(void *module, void *library);
 void smw_function_of_kernel_born(void *function, void *kernel);
 void smw_primary_context_born(void *context, int device);
+
+/* Those of the module or library that a function or kernel comes from. */
+smw_gpu_set smw_ruled_out_for(const void *pointer);
 
 /* Call before the driver frees them: afterwards another thread can be given the same address. */
 void smw_owner_dies(void *module_or_library);

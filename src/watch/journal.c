@@ -8,7 +8,7 @@ static bool introduce(struct smw_kernel *kernel, struct smw_device *device, bool
 {
     int generation = smw_sink_generation();
     if (device && device->logged_in != generation) {
-        smw_write_device(smw_sink_line(), &device->record);
+        smw_write_device(smw_sink_line(), &device->record, smw_session.settings.emulated);
         if (!smw_sink_end_line(essential))
             return false;
         device->logged_in = generation;

@@ -5,6 +5,7 @@
 #include "check/names.h"
 #include "host/demangle.h"
 #include "watch/caller.h"
+#include "watch/session.h"
 
 #define UNKNOWN_KERNEL                                                                             \
     {                                                                                              \
@@ -99,6 +100,11 @@ struct smw_kernel *smw_kernel(const char *mangled, const void *handle, int regis
 
     struct smw_kernel *fresh = copy_with_names(&wanted);
     const char *binary = smw_calling_binary();
+    if (fresh) {
+        fresh->record.binary = binary;
+        fresh->suppressed =
+            smw_suppressed_codes(&smw_session.settings.suppressions, &fresh->record);
+    }
     smw_lock();
     kernel = find(&wanted, hash);
     if (!kernel && fresh && smw_table_add(&kernels, &fresh->link, hash)) {

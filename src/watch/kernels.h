@@ -12,7 +12,9 @@ struct smw_kernel {
     struct smw_watermark hint;  /* carveout and cache config */
     struct smw_kernel_record record;
     const void *nameless_handle; /* tells apart the kernels whose names are unknown */
+    smw_codes suppressed;
     atomic_bool set_on_function;
+    atomic_bool told_of_carveout;
     _Atomic smw_codes reported;
     _Atomic smw_codes reported_quietly;
     _Atomic smw_codes failed;

@@ -2,8 +2,10 @@
 
 #include "watch/call.h"
 #include "watch/driver.h"
+#include "watch/emulation.h"
+#include "watch/launch_event.h"
 #include "watch/measure.h"
-#include "watch/opt_ins.h"
+#include "watch/remedies.h"
 #include "watch/report.h"
 
 static atomic_int open_captures;
@@ -35,19 +37,43 @@ static bool make_key(const struct smw_launch *launch, struct smw_memo_key *key)
     if (request->dynamic_bytes >> 32 || (block.x | block.y) >> 11 || block.z >> 7 ||
         (cluster.x | cluster.y | cluster.z | (uint32_t)request->carveout_percent) >> 8)
         return false;
-    uint64_t kept = 0;
-    if (launch->keeps_hint_of)
-        kept = 1U | (uint64_t)(uint8_t)launch->keeps_hint_of->cache_config << 1 |
-               (uint64_t)(uint8_t)(launch->keeps_hint_of->carveout_percent + 128) << 9;
+    const struct smw_shape *old = launch->replaces;
+    uint64_t kept =
+        old && old->carveout_override != SMW_UNKNOWN ? (uint64_t)old->carveout_override + 1 : 0;
+    if (old && launch->keeps_hint)
+        kept |= 1U << 7 | (uint64_t)(uint8_t)(old->cache_config + 1) << 8 |
+                (uint64_t)(uint8_t)(old->carveout_percent + 128) << 16;
     *key = (struct smw_memo_key){{
         (uintptr_t)request->handle,
         (uintptr_t)launch->context,
         request->dynamic_bytes << 32 | block.x | block.y << 11 | block.z << 22,
         SMW_MEMO_LAUNCH | (uint64_t)request->has_cluster << 4 |
-            (uint64_t)request->has_carveout << 5 | cluster.x << 8 | cluster.y << 16 |
-            (uint64_t)cluster.z << 24 | (uint64_t)request->carveout_percent << 32 | kept << 40,
+            (uint64_t)request->has_carveout << 5 | (uint64_t)launch->takes_override << 6 |
+            cluster.x << 8 | cluster.y << 16 | (uint64_t)cluster.z << 24 |
+            (uint64_t)request->carveout_percent << 32 | kept << 40,
     }};
     return true;
+}
+
+/* Lets the settings that change a launch have their say. */
+static void intervene(struct smw_launch *launch)
+{
+    const struct smw_settings *settings = &smw_session.settings;
+    struct smw_borrowed borrowed = smw_borrow_thread();
+    bool entered = smw_enter_context(launch->context);
+    struct smw_target target = smw_target_in_context(launch->request.handle, launch->context);
+    struct smw_event event = smw_launch_event(launch, &target, SMW_SUCCESS);
+    if (settings->fix_opt_in) {
+        launch->limit_before_bytes = smw_raise_limit(&target, &event);
+        launch->stamp = smw_now;
+        event = smw_launch_event(launch, &target, SMW_SUCCESS);
+    }
+    smw_leave_context(entered);
+    int32_t percent = launch->takes_override ? smw_choose_carveout(&target, &event) : SMW_UNKNOWN;
+    if (percent != SMW_UNKNOWN)
+        launch->carveout_override = event.shape.carveout_override = percent;
+    launch->refusal = smw_emulated_launch_result(&event);
+    smw_return_thread(borrowed);
 }
 
 void smw_launch_begin(struct smw_launch *launch)
@@ -62,68 +88,19 @@ void smw_launch_begin(struct smw_launch *launch)
     }
     launch->has_key = make_key(launch, &launch->key);
     launch->known = launch->has_key && smw_memo_find(&launch->key, &launch->memo);
-    if (smw_session.settings.measure)
+
+    const struct smw_settings *settings = &smw_session.settings;
+    const struct smw_shape *model = launch->known ? &launch->memo.tally->shape : launch->replaces;
+    launch->carveout_override = model ? model->carveout_override : SMW_UNKNOWN;
+    launch->limit_before_bytes = SMW_UNKNOWN;
+    launch->refusal = SMW_SUCCESS;
+    /* A known shape has been through this, but whether a cooperative grid fits is no part of it. */
+    if (launch->known ? launch->request.cooperative && settings->emulated
+                      : settings->emulated || settings->fix_opt_in || settings->carveouts.count)
+        intervene(launch);
+    if (settings->measure)
         smw_start_measuring();
     launch->time_ns = smw_journal_takes_repeats() ? smw_elapsed_ns() : 0;
-}
-
-static void describe_request(struct smw_event *event, const struct smw_launch_request *request)
-{
-    event->grid = request->grid;
-    event->cooperative = request->cooperative;
-    event->carveout_is_attribute = request->has_carveout;
-    event->shape.dynamic_bytes = request->dynamic_bytes;
-    event->shape.block = request->block;
-    event->shape.cluster = request->has_cluster ? request->cluster : (struct smw_dim3){1, 1, 1};
-    event->shape.dynamic_limit = event->shape.cache_config = SMW_UNKNOWN;
-    event->shape.carveout_percent = request->has_carveout ? request->carveout_percent : SMW_UNKNOWN;
-}
-
-static uint32_t cluster_attribute(const struct smw_target *target, int attribute)
-{
-    int32_t value = smw_target_attribute(target, attribute);
-    return value > 0 ? (uint32_t)value : 0;
-}
-
-static void read_cluster(struct smw_event *event, const struct smw_target *target, bool is_given)
-{
-    if (!target->device || target->device->record.gpu.major < 9)
-        return;
-    struct smw_dim3 *compiled = &event->compiled_cluster;
-    compiled->x = cluster_attribute(target, SMW_FUNC_CLUSTER_WIDTH);
-    if (compiled->x) {
-        compiled->y = cluster_attribute(target, SMW_FUNC_CLUSTER_HEIGHT);
-        compiled->z = cluster_attribute(target, SMW_FUNC_CLUSTER_DEPTH);
-    }
-    if (!is_given && smw_volume(*compiled))
-        event->shape.cluster = *compiled;
-    if (event->shape.result != SMW_SUCCESS)
-        event->large_clusters_allowed = cluster_attribute(target, SMW_FUNC_LARGE_CLUSTERS);
-}
-
-static void read_back(struct smw_event *event, const struct smw_target *target,
-                      const struct smw_launch *launch)
-{
-    struct smw_shape *shape = &event->shape;
-    read_cluster(event, target, launch->request.has_cluster);
-    int32_t limit = smw_target_attribute(target, SMW_FUNC_MAX_DYNAMIC);
-    int32_t percent = smw_target_attribute(target, SMW_FUNC_CARVEOUT);
-    int32_t cache_config = (int32_t)smw_target_cache_config(target);
-
-    /* What another thread changed during the call may or may not be what the driver used. */
-    if (smw_unchanged_since(&target->kernel->limit, launch->stamp))
-        shape->dynamic_limit = limit;
-    if (launch->keeps_hint_of) {
-        percent = launch->keeps_hint_of->carveout_percent;
-        cache_config = launch->keeps_hint_of->cache_config;
-    } else if (!smw_unchanged_since(&target->kernel->hint, launch->stamp)) {
-        percent = cache_config = SMW_UNKNOWN;
-    }
-    shape->cache_config = cache_config;
-    if (!launch->request.has_carveout)
-        shape->carveout_percent = percent;
-    if (shape->result != SMW_SUCCESS)
-        smw_recall_opt_in(target, event);
 }
 
 /* Whether the driver got far enough to show that the handle is one. */
@@ -149,12 +126,7 @@ static struct smw_tally *examine(struct smw_launch *launch, int result, uint32_t
     bool entered = smw_enter_context(launch->context);
     struct smw_target target =
         smw_target_in_context(launch->request.handle, vouches_for_handle(result));
-    struct smw_event event =
-        smw_event_for(launch->is_node ? SMW_GRAPH_NODE : SMW_LAUNCH, launch->api, &target, result);
-    event.captured = launch->captured;
-    describe_request(&event, &launch->request);
-    if (target.kernel != &smw_unknown_kernel)
-        read_back(&event, &target, launch);
+    struct smw_event event = smw_launch_event(launch, &target, result);
     smw_leave_context(entered);
 
     struct smw_tally draft;
@@ -163,7 +135,8 @@ static struct smw_tally *examine(struct smw_launch *launch, int result, uint32_t
     smw_report_tally(&event, &target, tally);
     if (tally == &draft)
         return NULL;
-    if (result == SMW_SUCCESS && launch->has_key && target.kernel != &smw_unknown_kernel)
+    if (result == SMW_SUCCESS && launch->has_key && !event.limit_was_raised &&
+        target.kernel != &smw_unknown_kernel)
         smw_memo_keep(&launch->key, &(struct smw_memo_value){target.kernel, tally, launch->stamp});
     return tally;
 }
@@ -193,10 +166,13 @@ void smw_launch_unseen(const char *api, const struct smw_launch_request *request
     struct smw_borrowed borrowed = smw_borrow_thread();
     smw_find_driver();
     struct smw_target target = {.kernel = &smw_unknown_kernel, .device = smw_current_device()};
-    struct smw_event event = smw_event_for(SMW_LAUNCH, api, &target, result);
+    struct smw_launch launch = {.api = api,
+                                .request = *request,
+                                .carveout_override = SMW_UNKNOWN,
+                                .limit_before_bytes = SMW_UNKNOWN};
+    struct smw_event event = smw_launch_event(&launch, &target, result);
     event.stopped_in_runtime = true;
     event.result_name = NULL; /* the code is the runtime's */
-    describe_request(&event, request);
     struct smw_tally draft;
     struct smw_tally *tally = smw_tally_event(&event, &target, &draft);
     smw_record_call(tally, (struct smw_occasion){.api = api, .grid = request->grid});

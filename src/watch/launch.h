@@ -25,10 +25,15 @@ struct smw_launch {
     void *stream;  /* with a null per-thread stream made explicit */
     void *context; /* a node's; for a launch, smw_launch_begin() finds it */
     bool is_node;
-    /* A node that is changed in place keeps the carveout and cache config of this shape. */
-    const struct smw_shape *keeps_hint_of;
+    bool takes_override; /* the hook can carry out SMEMWATCH_CARVEOUT */
+    /* The shape of the node that is being changed, or NULL; and whether its hint stays. */
+    const struct smw_shape *replaces;
+    bool keeps_hint;
 
     /* Set by smw_launch_begin(). */
+    int refusal; /* if not SMW_SUCCESS, the answer to give without making the real call */
+    int32_t carveout_override;  /* SMW_UNKNOWN for none */
+    int32_t limit_before_bytes; /* SMW_UNKNOWN unless SMEMWATCH_FIX raised it */
     bool captured;
     bool has_key;
     bool known;

@@ -16,6 +16,7 @@
 #include "watch/measure.h"
 #include "watch/memo.h"
 #include "watch/policy.h"
+#include "watch/remedies.h"
 #include "watch/report.h"
 #include "watch/sink.h"
 #include "watch/summary.h"
@@ -36,6 +37,8 @@ int smw_finish(int status)
             smw_finish_measuring();
             smw_session.phase = SMW_STOPPED;
             smw_settle_replays();
+            if (smw_first_tally())
+                smw_say_unused_carveouts();
             smw_summarise();
         }
         pthread_mutex_unlock(&finishing);
@@ -105,6 +108,7 @@ static void in_child(void)
     smw_graph_nodes_after_fork();
     smw_graphs_after_fork();
     smw_measure_after_fork();
+    smw_remedies_after_fork();
     smw_report_after_fork();
     smw_policy_after_fork();
     errno = error;

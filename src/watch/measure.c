@@ -40,7 +40,9 @@ static bool fits(const struct smw_tally *tally, const struct smw_cupti_kernel *r
 {
     const char *mangled = tally->kernel->record.mangled;
     int percent = record->has_carveout ? record->carveout_percent : SMW_NO_CARVEOUT;
-    return tally->id != SMW_UNKNOWN && tally->shape.carveout_percent == percent &&
+    int asked = tally->shape.carveout_override == SMW_UNKNOWN ? tally->shape.carveout_percent
+                                                              : tally->shape.carveout_override;
+    return tally->id != SMW_UNKNOWN && asked == percent &&
            (uint32_t)tally->shape.dynamic_bytes == (uint32_t)record->dynamic_bytes &&
            tally->shape.device == (int32_t)record->device &&
            memcmp(&tally->shape.block, &record->block, sizeof record->block) == 0 && mangled &&
@@ -72,7 +74,8 @@ static void take_record(const struct smw_cupti_kernel *record)
         if (expected->correlation == record->correlation)
             break;
     struct smw_tally *tally = expected ? only_fit(expected, record) : NULL;
-    if (tally && tally->measuring == MEASURED)
+    /* The real GPU's carveout says nothing about an emulated one's. */
+    if (tally && (tally->measuring == MEASURED || tally->shape.emulated))
         tally = NULL;
     if (tally)
         tally->measuring = MEASURED;

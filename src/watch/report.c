@@ -1,13 +1,10 @@
 #include "watch/report.h"
 
-#include "base/escape.h"
-#include "check/finding.h"
 #include "check/judge.h"
-#include "host/output.h"
-#include "watch/call.h"
+#include "host/thread.h"
 #include "watch/driver.h"
-#include "watch/opt_ins.h"
 #include "watch/policy.h"
+#include "watch/publish.h"
 
 enum {
     MOST_NOTES_PER_CODE = 3,
@@ -18,24 +15,48 @@ static atomic_int notes_printed[SMW_CODE_COUNT];
 struct smw_event smw_event_for(enum smw_action action, const char *api,
                                const struct smw_target *target, int result)
 {
-    return (struct smw_event){
+    const struct smw_device_record *device = smw_target_device(target);
+    int32_t ordinal = smw_ordinal_of(target->device);
+    bool emulated = device && device->is_emulated;
+    struct smw_event event = {
         .action = action,
         .api = api,
         .kernel = &target->kernel->record,
-        .device = target->device ? &target->device->record : NULL,
+        .device = device,
         .result_name = result == SMW_SUCCESS ? NULL : smw_result_name(result),
-        .change = {.device = smw_ordinal_of(target->device), .result = result},
-        .shape = {.device = smw_ordinal_of(target->device), .result = result},
+        .change = {.device = ordinal, .emulated = emulated, .result = result},
+        .shape = {.device = ordinal,
+                  .carveout_override = SMW_UNKNOWN,
+                  .emulated = emulated,
+                  .result = result},
         .max_threads = target->max_threads,
     };
+    if (!event.kernel->prebuilt)
+        event.goals = smw_session.settings.goals;
+    if (event.goals.targets)
+        event.goals.targets &=
+            ~smw_ruled_out_for(target->function ? target->function : target->parent);
+    return event;
 }
 
 /* The user cannot change NVIDIA's prebuilt kernels, so only their refusals are worth a word. */
-static smw_codes quiet_among(const struct smw_event *event, smw_codes codes)
+static bool is_exempt(const struct smw_event *event)
 {
-    bool is_refused_launch = (event->action == SMW_LAUNCH || event->action == SMW_GRAPH_NODE) &&
-                             event->shape.result != SMW_SUCCESS;
-    return event->kernel->prebuilt && !is_refused_launch ? codes : 0;
+    bool is_launch = event->action == SMW_LAUNCH || event->action == SMW_GRAPH_NODE;
+    return event->kernel->prebuilt && !(is_launch && event->shape.result != SMW_SUCCESS);
+}
+
+static smw_codes suppressed_for(const struct smw_kernel *kernel)
+{
+    return kernel == &smw_unknown_kernel
+               ? smw_suppressed_codes(&smw_session.settings.suppressions, &kernel->record)
+               : kernel->suppressed;
+}
+
+static smw_codes quiet_among(const struct smw_event *event, const struct smw_target *target,
+                             smw_codes codes)
+{
+    return is_exempt(event) ? codes : codes & suppressed_for(target->kernel);
 }
 
 struct smw_tally *smw_tally_event(struct smw_event *event, const struct smw_target *target,
@@ -46,7 +67,7 @@ struct smw_tally *smw_tally_event(struct smw_event *event, const struct smw_targ
     draft->kernel = target->kernel;
     draft->device = target->device;
     draft->id = SMW_UNKNOWN;
-    draft->quiet = quiet_among(event, codes);
+    draft->quiet = quiet_among(event, target, codes);
     draft->is_attribute = event->action == SMW_SET_ATTRIBUTE;
     if (draft->is_attribute)
         draft->change = event->change;
@@ -93,73 +114,6 @@ static smw_codes choose_printed(smw_codes codes, smw_codes failing)
     return printed;
 }
 
-static enum smw_dialect dialect_of(const struct smw_target *target, const struct smw_caller *caller)
-{
-    const char *binary = caller->frame_count ? caller->frames[0].binary : NULL;
-    if (caller->through_runtime)
-        return SMW_RUNTIME_API;
-    if (binary && strstr(binary, "/cupy_backends/"))
-        return SMW_CUPY_API;
-    return target->handle_is_kernel ? SMW_KERNEL_API : SMW_FUNCTION_API;
-}
-
-static void publish(enum smw_code code, const struct smw_event *event,
-                    const struct smw_target *target, const struct smw_caller *caller, bool quiet,
-                    bool print)
-{
-    const char *caller_name = caller->name.length ? caller->name.data : NULL;
-    struct smw_finding finding = smw_describe(code, event);
-    struct smw_text place = {0};
-    struct smw_text message = {0};
-    smw_add_place(&place, event, caller_name, smw_session.identity.rank);
-    smw_add_message(&message, &finding, smw_text_string(&place));
-    struct smw_finding_record record = {
-        .code = code,
-        .kernel = event->kernel,
-        .device = smw_ordinal_of(target->device),
-        .message = smw_text_string(&message),
-        .fix = smw_text_string(&finding.fix),
-        .caller = caller_name,
-        .callers = caller->frames,
-        .caller_count = caller->frame_count,
-        .exempt = quiet,
-    };
-    smw_journal_finding(&record, target->kernel, target->device);
-    if (print) {
-        struct smw_text printed = {0};
-        smw_add_printed_finding(&printed, code, record.message, record.fix);
-        smw_print(&printed);
-        smw_text_free(&printed);
-    }
-    smw_text_free(&message);
-    smw_text_free(&place);
-    smw_finding_free(&finding);
-}
-
-static void publish_all(struct smw_event *event, const struct smw_target *target, smw_codes codes,
-                        smw_codes quiet, smw_codes printed)
-{
-    /* A measurement arrives later, and on another thread, than the call that it is about. */
-    struct smw_stack stack = {0};
-    if (event->action != SMW_MEASUREMENT)
-        stack = smw_capture_stack();
-    struct smw_caller caller;
-    smw_find_caller(&caller, &stack, event->kernel,
-                    printed || codes & ~quiet & ~smw_codes_of_severity(SMW_NOTE));
-    event->dialect = dialect_of(target, &caller);
-
-    struct smw_text setter = {0};
-    bool about_limit = event->action == SMW_OCCUPANCY_QUERY ||
-                       (event->action != SMW_SET_ATTRIBUTE && event->shape.result != SMW_SUCCESS);
-    if (about_limit && smw_tell_opt_in_story(target, event, &setter))
-        event->dialect = SMW_FUNCTION_API;
-
-    SMW_FOR_CODES (code, codes)
-        publish(code, event, target, &caller, quiet & SMW_BIT(code), printed & SMW_BIT(code));
-    smw_text_free(&setter);
-    smw_text_free(&caller.name);
-}
-
 static void report(struct smw_event *event, const struct smw_target *target, smw_codes codes,
                    smw_codes quiet)
 {
@@ -172,7 +126,11 @@ static void report(struct smw_event *event, const struct smw_target *target, smw
     smw_codes fresh = claim(&kernel->reported, codes & ~quiet) | failing;
     smw_codes fresh_quiet = claim(&kernel->reported_quietly, quiet);
     if (fresh | fresh_quiet)
-        publish_all(event, target, fresh | fresh_quiet, quiet, choose_printed(fresh, failing));
+        smw_publish(event, target,
+                    &(struct smw_publication){.codes = fresh | fresh_quiet,
+                                              .printed = choose_printed(fresh, failing),
+                                              .suppressed = suppressed_for(kernel),
+                                              .exempt = is_exempt(event)});
     if (failing)
         smw_enforce(smw_first_code(failing));
 }
@@ -186,8 +144,8 @@ void smw_report_tally(struct smw_event *event, const struct smw_target *target,
 void smw_report_event(struct smw_event *event, const struct smw_target *target)
 {
     smw_codes codes = smw_judge(event);
-    smw_count_findings(codes, quiet_among(event, codes));
-    report(event, target, codes, quiet_among(event, codes));
+    smw_count_findings(codes, quiet_among(event, target, codes));
+    report(event, target, codes, quiet_among(event, target, codes));
 }
 
 void smw_report_after_fork(void)

@@ -51,7 +51,9 @@ static bool read_setting(struct smw_settings *settings, size_t row, char *const 
     const struct smw_setting *setting = &smw_setting_table[row];
     const char *value = settings->values[row] = copy_value(setting, environment);
     struct smw_text why = {0};
-    bool valid = !value || setting->parse(settings, value, &why);
+    bool is_none =
+        value && !setting->fallback && smw_word_is(smw_trimmed(value, strlen(value)), "none");
+    bool valid = !value || is_none || setting->parse(settings, value, &why);
     if (!valid) {
         struct smw_text line = {0};
         smw_text_addf(&line, "bad %s='%s': it takes %s%s%s", setting->name, value, setting->takes,
@@ -99,5 +101,7 @@ void smw_free_settings(struct smw_settings *settings)
 {
     for (size_t row = 0; row < smw_setting_count; row++)
         free(settings->values[row]);
+    smw_free_rules(&settings->suppressions);
+    smw_free_rules(&settings->carveouts);
     *settings = (struct smw_settings){0};
 }

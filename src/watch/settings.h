@@ -3,7 +3,8 @@
 
 #include "base/text.h"
 #include "base/words.h"
-#include "log/codes.h"
+#include "check/event.h"
+#include "check/patterns.h"
 
 enum smw_log_target {
     SMW_LOG_TO_FILE,
@@ -42,6 +43,12 @@ struct smw_settings {
     smw_codes fail_on;
     enum smw_policy_action action;
     int exit_code;
+    struct smw_goals goals;
+    struct smw_rules suppressions;
+    const struct smw_gpu *emulated; /* NULL for none */
+    bool emulate_capability;
+    bool fix_opt_in;
+    struct smw_rules carveouts;
     bool measure;
     bool disabled;
     char *values[SMW_MOST_SETTINGS]; /* as given, or the default, by row; NULL if neither */

@@ -1,5 +1,13 @@
 /* The rows of the settings table, and how each value is parsed. */
+#include <errno.h>
+
+#include "host/output.h"
+#include "host/read_file.h"
 #include "watch/settings.h"
+
+enum {
+    LARGEST_SUPPRESSION_FILE = 16 << 20,
+};
 
 static struct smw_word whole(const char *value)
 {
@@ -77,41 +85,14 @@ static bool parse_summary(struct smw_settings *settings, const char *value, stru
     return index >= 0;
 }
 
-static smw_codes codes_named(struct smw_word word)
-{
-    if (smw_word_is(word, "error"))
-        return smw_codes_of_severity(SMW_ERROR);
-    if (smw_word_is(word, "warning"))
-        return smw_codes_of_severity(SMW_ERROR) | smw_codes_of_severity(SMW_WARNING);
-    for (int code = 0; code < SMW_CODE_COUNT; code++)
-        if (smw_word_is(word, smw_code_name(code)))
-            return SMW_BIT(code);
-    return 0;
-}
-
-static void say_unknown_code(struct smw_text *why, struct smw_word word)
-{
-    struct smw_nearest nearest = {.word = word};
-    smw_nearest_offer(&nearest, "error");
-    smw_nearest_offer(&nearest, "warning");
-    for (int code = 0; code < SMW_CODE_COUNT; code++)
-        smw_nearest_offer(&nearest, smw_code_name(code));
-    smw_text_addf(why, "'%.*s' is no finding code (the nearest is %s); the codes are",
-                  (int)word.length, word.start, nearest.name);
-    for (int code = 0; code < SMW_CODE_COUNT; code++)
-        smw_text_addf(why, "%s %s", code ? "," : "", smw_code_name(code));
-}
-
 static bool parse_fail_on(struct smw_settings *settings, const char *value, struct smw_text *why)
 {
-    if (smw_word_is(whole(value), "none"))
-        return true;
     for (struct smw_word word; smw_next_word(&value, &word);) {
-        if (!codes_named(word)) {
-            say_unknown_code(why, word);
+        if (!smw_codes_named(word)) {
+            smw_say_unknown_code(why, word);
             return false;
         }
-        settings->fail_on |= codes_named(word);
+        settings->fail_on |= smw_codes_named(word);
     }
     return settings->fail_on;
 }
@@ -131,6 +112,69 @@ static bool parse_exit_code(struct smw_settings *settings, const char *value, st
     bool valid = smw_parse_integer(whole(value), 1, 255, &status);
     settings->exit_code = (int)status;
     return valid;
+}
+
+static bool parse_budget(struct smw_settings *settings, const char *value, struct smw_text *why)
+{
+    (void)why;
+    settings->goals.has_budget = true;
+    return smw_parse_size(whole(value), &settings->goals.budget_bytes);
+}
+
+static bool parse_min_blocks(struct smw_settings *settings, const char *value, struct smw_text *why)
+{
+    (void)why;
+    int64_t blocks = 0;
+    bool valid = smw_parse_integer(whole(value), 1, 32, &blocks);
+    settings->goals.min_blocks = (int)blocks;
+    return valid;
+}
+
+static bool parse_suppress(struct smw_settings *settings, const char *value, struct smw_text *why)
+{
+    struct smw_text file = {0};
+    bool valid = smw_read_file(&file, value, LARGEST_SUPPRESSION_FILE);
+    if (!valid)
+        smw_text_addf(why, "cannot read it: %s", smw_error_text(errno));
+    valid = valid && smw_parse_suppressions(&settings->suppressions, smw_text_string(&file),
+                                            file.length, why);
+    smw_text_free(&file);
+    return valid;
+}
+
+static bool parse_targets(struct smw_settings *settings, const char *value, struct smw_text *why)
+{
+    return smw_parse_gpus(value, &settings->goals.targets, why);
+}
+
+static bool parse_emulate(struct smw_settings *settings, const char *value, struct smw_text *why)
+{
+    smw_gpu_set set;
+    if (!smw_parse_gpus(value, &set, why) || set & (set - 1))
+        return false;
+    settings->emulated = &smw_gpus[__builtin_ctz(set)];
+    return true;
+}
+
+/* Its row comes after that of SMEMWATCH_EMULATE. */
+static bool parse_emulate_cc(struct smw_settings *settings, const char *value, struct smw_text *why)
+{
+    bool valid = parse_switch(value, &settings->emulate_capability);
+    if (valid && settings->emulate_capability && !settings->emulated)
+        smw_text_add(why, "1 needs SMEMWATCH_EMULATE to name a GPU");
+    return valid && !why->length;
+}
+
+static bool parse_fix(struct smw_settings *settings, const char *value, struct smw_text *why)
+{
+    (void)why;
+    settings->fix_opt_in = choice(value, "opt-in") == 0;
+    return settings->fix_opt_in;
+}
+
+static bool parse_carveout(struct smw_settings *settings, const char *value, struct smw_text *why)
+{
+    return smw_parse_carveouts(&settings->carveouts, value, why);
 }
 
 static bool parse_measure(struct smw_settings *settings, const char *value, struct smw_text *why)
@@ -156,6 +200,16 @@ const struct smw_setting smw_setting_table[] = {
     {"SMEMWATCH_FAIL_ON", NULL, "a list of finding codes, error or warning", parse_fail_on},
     {"SMEMWATCH_ACTION", "exit", "exit, abort or defer", parse_action},
     {"SMEMWATCH_EXIT_CODE", "86", "a number from 1 to 255", parse_exit_code},
+    {"SMEMWATCH_BUDGET", NULL, "a size such as 49152, 0xc000, 48K or 1.5MiB", parse_budget},
+    {"SMEMWATCH_MIN_BLOCKS", NULL, "a number from 1 to 32", parse_min_blocks},
+    {"SMEMWATCH_SUPPRESS", NULL, "a file of lines CODE KERNEL-GLOB [BINARY-GLOB]", parse_suppress},
+    {"SMEMWATCH_TARGETS", NULL, "a list of GPUs such as sm_86, 8.6, t4 or RTX4090, or all",
+     parse_targets},
+    {"SMEMWATCH_EMULATE", NULL, "one GPU, such as sm_86, 8.6, t4 or RTX4090", parse_emulate},
+    {"SMEMWATCH_EMULATE_CC", "0", "0 or 1", parse_emulate_cc},
+    {"SMEMWATCH_FIX", NULL, "opt-in", parse_fix},
+    {"SMEMWATCH_CARVEOUT", NULL, "KERNEL-GLOB=PERCENT or KERNEL-GLOB=SIZE, separated by ;",
+     parse_carveout},
     {"SMEMWATCH_MEASURE", "0", "0 or 1", parse_measure},
     {"SMEMWATCH_DISABLE", "0", "0 or 1", parse_disable},
 };

@@ -123,6 +123,8 @@ void smw_summarise(void)
     struct smw_text line = smw_text_in(line_storage, sizeof line_storage);
     smw_text_add(&line, "smemwatch: ");
     add_launches(&line, &totals);
+    if (smw_session.settings.emulated)
+        smw_text_addf(&line, ", emulating sm_%d", smw_gpu_number(smw_session.settings.emulated));
     add_findings(&line, audible);
     if (smw_sink_path()) {
         smw_text_add(&line, smw_sink_is_complete() ? "; log: " : "; log (incomplete): ");

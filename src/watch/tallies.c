@@ -77,6 +77,7 @@ struct smw_tally *smw_unknown_tally(void)
         tally->shape = (struct smw_shape){.device = SMW_UNKNOWN,
                                           .dynamic_limit = SMW_UNKNOWN,
                                           .carveout_percent = SMW_UNKNOWN,
+                                          .carveout_override = SMW_UNKNOWN,
                                           .cache_config = SMW_UNKNOWN,
                                           .grant = smw_no_grant};
     }

@@ -20,6 +20,15 @@ struct smw_target smw_target_in_context(void *handle, bool trusted);
 /* For a CUkernel on a device, without making the driver load it there. */
 struct smw_target smw_target_on_device(void *handle, int ordinal);
 
+/* The device as this kernel is to see it; NULL if unknown. NVIDIA's prebuilt kernels are chosen for
+ * the real GPU, so they are never held to an emulated one. */
+static inline const struct smw_device_record *smw_target_device(const struct smw_target *target)
+{
+    if (!target->device)
+        return NULL;
+    return target->kernel->record.prebuilt ? &target->device->record : &target->device->emulated;
+}
+
 /* The value in force, or SMW_UNKNOWN. */
 int32_t smw_target_attribute(const struct smw_target *target, int attribute);
 /* The kernel's own, or else the current context's. */

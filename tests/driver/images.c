@@ -26,16 +26,19 @@ static int number_after(const char *text, const char *marker, int otherwise)
     return found ? (int)strtol(found + strlen(marker), NULL, 10) : otherwise;
 }
 
-/* One kernel to an image, as the test programs write them. */
 static bool find_in_ptx(const char *ptx, const char *name, struct code *code)
 {
-    const char *entry = strstr(ptx, ".entry ");
-    if (!entry || strncmp(entry + 7, name, strlen(name)) != 0 || entry[7 + strlen(name)] != '(')
+    char *opening;
+    const char *start = asprintf(&opening, ".entry %s(", name) > 0 ? strstr(ptx, opening) : NULL;
+    free(opening);
+    if (!start)
         return false;
+    char *entry = strndup(start, strcspn(start, "}"));
     code->static_bytes = (number_after(entry, ".b8 fixed[", 0) + 15) / 16 * 16;
     code->registers = number_after(entry, ".maxnreg ", 10);
     code->bounds = number_after(entry, ".maxntid ", 1024);
     code->cluster = number_after(entry, ".reqnctapercluster ", 0);
+    free(entry);
     return true;
 }
 

@@ -252,6 +252,15 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, in
     return cudart_keep(driver->cuDeviceGetAttribute_(value, (CUdevice_attribute)attribute, device));
 }
 
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device)
+{
+    int limit = 0;
+    cudaDeviceGetAttribute(&limit, cudaDevAttrMaxSharedMemoryPerBlockOptin, device);
+    properties->sharedMemPerBlockOptin = (size_t)limit;
+    cudaDeviceGetAttribute(&properties->major, cudaDevAttrComputeCapabilityMajor, device);
+    return cudaDeviceGetAttribute(&properties->minor, cudaDevAttrComputeCapabilityMinor, device);
+}
+
 cudaError_t cudaDeviceReset(void)
 {
     cudart_start();

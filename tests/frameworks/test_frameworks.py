@@ -89,3 +89,35 @@ def test_ranks_keep_their_own_logs(machine, launcher, pattern):
     run = python(machine, "torch", "pytorch.py", "training", launcher=launcher, LOG=pattern)
     assert sorted(log.records[0]["rank"] for log in run.logs) == [0, 1], run.stderr
     assert run.logs[0].summary["launches"] == run.logs[1].summary["launches"] > 0
+
+
+def test_triton_autotunes_within_an_emulated_limit(machine):
+    run = python(machine, "triton", "with_triton.py", "autotuned", EMULATE="sm_86", FAIL_ON="error")
+    assert (run.status, run.printed("right")) == (0, [1]), run.stderr
+    assert max(pick(run.launches, "dynamic_bytes")) <= 99 * 1024
+    assert run.printed("shared")[0] <= 99 * 1024
+
+
+def test_triton_is_flagged_for_a_smaller_gpu_with_its_python_line(machine):
+    run = python(machine, "triton", "with_triton.py", "single", TARGETS="sm_86")
+    run.says("not-portable", "launch of matmul would be refused on sm_86")
+    if sys.version_info < (3, 13):
+        assert "with_triton.py:" in run.finding("not-portable")["python_caller"]
+
+
+def test_triton_under_emulate_cc_is_told_why_it_fails(machine):
+    run = python(machine, "triton", "with_triton.py", "autotuned", EMULATE="sm_86", EMULATE_CC=1)
+    assert run.status != 0
+    assert "told a JIT compiler to build for sm_86" in run.stderr
+
+
+@pytest.mark.parametrize("name", ["training", "convolution", "matmul", "fft"])
+def test_pytorch_runs_under_emulation(machine, name):
+    run = python(machine, "torch", "pytorch.py", name, EMULATE="sm_86", FAIL_ON="error")
+    assert (run.status, run.log.summary["refused"]) == (0, 0), run.stderr
+
+
+def test_cublas_works_under_emulate_cc(machine):
+    run = python(machine, "torch", "with_cublas.py", EMULATE="sm_86", EMULATE_CC=1)
+    assert run.printed("capability") + run.printed("limit") == [86, 101376]
+    assert run.printed("right") == [1, 1], run.stderr

@@ -203,3 +203,12 @@ def test_unique_mode_counts_replays_without_logging_them(machine):
     run = machine.steps(*steps, LOG_MODE="unique")
     assert len(run.log.of("graph_launch")) == 1
     assert run.log.summary["launches"] == 9
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("hint", ["none", "kernel", "cache", "attribute"])
+@pytest.mark.parametrize("kernel", ["same", "other"])
+@pytest.mark.parametrize("update", ["node", "graph"])
+def test_updated_graph_holds_the_blocks_that_the_log_says(machine, update, kernel, hint):
+    run = machine.run("resident-static", update, kernel, hint)
+    assert (run.status, run.printed("blocks")) == (0, ran(run, "blocks_per_sm"))

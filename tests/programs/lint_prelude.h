@@ -3,11 +3,15 @@
 #pragma clang system_header
 
 #define __global__ __attribute__((global))
+#define __device__ __attribute__((device))
 #define __shared__ __attribute__((shared))
 #include <cuda_runtime.h>
 
 extern const __attribute__((device)) uint3 threadIdx, blockDim;
 __attribute__((device)) void __syncthreads();
+__attribute__((device)) int atomicAdd(int *, int);
+__attribute__((device)) int atomicMax(int *, int);
+__attribute__((device)) long long clock64();
 extern "C" int cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = nullptr);
 extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, void * = nullptr);
 

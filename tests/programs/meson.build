@@ -53,6 +53,7 @@ endif
 nvcc = [find_program(get_option('nvcc')), '-Wno-deprecated-gpu-targets']
 nvcc_checks = get_option('werror') ? ['-Werror=all-warnings', '-Xcompiler=-Wall,-Werror'] : []
 foreach name, how : {
+  'adaptive': ['adaptive.cu', []],
   'paths': ['paths.cu', []],
   'paths-per-thread': ['paths.cu', ['--default-stream=per-thread']],
   'reduce': ['reduce.cu', ['-g']],
@@ -79,3 +80,11 @@ foreach name, how : {
     )
   endforeach
 endforeach
+
+custom_target(
+  'resident-static',
+  input: 'resident.cu',
+  output: 'resident-static',
+  command: nvcc + nvcc_checks + ['@INPUT@', '-o', '@OUTPUT@'],
+  build_by_default: true,
+)

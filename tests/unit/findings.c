@@ -20,7 +20,8 @@ static struct smw_event launch_on(const struct smw_gpu *gpu, int threads, int dy
                   .block = {(uint32_t)threads, 1, 1},
                   .cluster = {1, 1, 1},
                   .dynamic_limit = gpu->max_block_bytes,
-                  .carveout_percent = SMW_NO_CARVEOUT},
+                  .carveout_percent = SMW_NO_CARVEOUT,
+                  .carveout_override = SMW_UNKNOWN},
     };
 }
 

@@ -4,7 +4,7 @@ check = dependency('check', required: false)
 if check.found() and not meson.is_cross_build()
   unit = executable(
     'unit',
-    files('base.c', 'findings.c', 'main.c', 'model.c', 'names.c', 'settings.c'),
+    files('base.c', 'choices.c', 'findings.c', 'main.c', 'model.c', 'names.c', 'settings.c'),
     c_args: ['-Wno-conversion', '-Wno-format-extra-args'],
     include_directories: sources_dir,
     link_with: core,

@@ -11,7 +11,7 @@ static char *write_ptx(const struct step *step, const char *name)
     char *ptx;
     size_t size;
     FILE *out = open_memstream(&ptx, &size);
-    fprintf(out, ".version 8.0\n.target %s\n.address_size 64\n",
+    fprintf(out, ".version 8.8\n.target %s\n.address_size 64\n",
             text_of(step, "target", cluster ? "sm_90" : "sm_50"));
     fprintf(out, ".extern .shared .align 16 .b8 sized[];\n");
     fprintf(out, ".visible .entry %s(.param .u64 out)\n", name);

@@ -1,0 +1,34 @@
+/* Rules that pick kernels by a glob: the suppression file, and SMEMWATCH_CARVEOUT. */
+#pragma once
+
+#include "base/text.h"
+#include "base/words.h"
+#include "log/record.h"
+
+struct smw_rule {
+    char *kernel_glob;
+    char *binary_glob; /* NULL for any */
+    smw_codes codes;   /* of a suppression */
+    int percent;       /* of a carveout; -1 where it is given as a size */
+    int64_t bytes;
+};
+
+struct smw_rules {
+    struct smw_rule *items;
+    size_t count;
+};
+
+/* A finding code, `error`, or `warning`, which includes the errors. 0 for any other word. */
+smw_codes smw_codes_named(struct smw_word word);
+void smw_say_unknown_code(struct smw_text *why, struct smw_word word);
+
+/* On failure these add the reason to `why`. */
+bool smw_parse_suppressions(struct smw_rules *rules, const char *text, size_t length,
+                            struct smw_text *why);
+bool smw_parse_carveouts(struct smw_rules *rules, const char *text, struct smw_text *why);
+void smw_free_rules(struct smw_rules *rules);
+
+/* The glob is tried on the kernel's short, whole and mangled names. */
+bool smw_rule_matches(const struct smw_rule *rule, const struct smw_kernel_record *kernel);
+smw_codes smw_suppressed_codes(const struct smw_rules *rules,
+                               const struct smw_kernel_record *kernel);

@@ -1,0 +1,111 @@
+#include "model/gpu_names.h"
+
+#include <stdio.h>
+
+enum {
+    NAME_BYTES = 24,
+    MOST_WORDS_IN_A_NAME = 4,
+    SUGGESTIONS = 3,
+};
+
+/* The GPU's `index`th name: "sm_86", then each product. False past the last. */
+static bool name_at(const struct smw_gpu *gpu, int index, char name[NAME_BYTES])
+{
+    const char *product = gpu->products;
+    for (int i = 1; i < index && *product; i++) {
+        product += strcspn(product, ",");
+        product += strspn(product, ", ");
+    }
+    if (index == 0)
+        snprintf(name, NAME_BYTES, "sm_%d", smw_gpu_number(gpu));
+    else
+        snprintf(name, NAME_BYTES, "%.*s", (int)strcspn(product, ","), product);
+    return name[0];
+}
+
+static struct smw_word without(struct smw_word word, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    if (word.length <= length || !smw_word_is((struct smw_word){word.start, length}, prefix))
+        return word;
+    length += strchr("_- ", word.start[length]) != NULL;
+    return (struct smw_word){word.start + length, word.length - length};
+}
+
+static const struct smw_gpu *by_number(struct smw_word name)
+{
+    name = without(without(name, "sm"), "compute");
+    if (name.length && strchr("aAfF", name.start[name.length - 1]))
+        name.length--;
+    size_t dot = name.length > 2 && name.start[name.length - 2] == '.';
+    int64_t major;
+    int64_t minor;
+    if (name.length < 2 ||
+        !smw_parse_integer((struct smw_word){name.start, name.length - 1 - dot}, 1, 99, &major) ||
+        !smw_parse_integer((struct smw_word){name.start + name.length - 1, 1}, 0, 9, &minor))
+        return NULL;
+    return smw_gpu_by_capability((int)major, (int)minor);
+}
+
+const struct smw_gpu *smw_gpu_by_name(struct smw_word name)
+{
+    struct smw_word product = without(without(without(name, "nvidia"), "geforce"), "tesla");
+    char known[NAME_BYTES];
+    for (size_t row = 0; row < smw_gpu_count; row++)
+        for (int i = 1; name_at(&smw_gpus[row], i, known); i++)
+            if (smw_word_distance(name, known) == 0 || smw_word_distance(product, known) == 0)
+                return &smw_gpus[row];
+    return by_number(name);
+}
+
+static void suggest(struct smw_text *why, struct smw_word word)
+{
+    smw_text_addf(why, "'%.*s' is no GPU that we know; the nearest are", (int)word.length,
+                  word.start);
+    char known[NAME_BYTES];
+    for (int distance = 0, count = 0; count < SUGGESTIONS; distance++)
+        for (size_t row = smw_gpu_count; row-- > 0;)
+            for (int i = 0; count < SUGGESTIONS && name_at(&smw_gpus[row], i, known); i++)
+                if (smw_word_distance(word, known) == distance)
+                    smw_text_addf(why, "%s %s", count++ ? "," : "", known);
+}
+
+/* A product's name can have blanks in it, so the longest run of words that names a GPU wins. */
+static const struct smw_gpu *take_name(struct smw_word first, const char **list)
+{
+    const struct smw_gpu *gpu = smw_gpu_by_name(first);
+    const char *rest = *list;
+    struct smw_word word;
+    for (int count = 1; count < MOST_WORDS_IN_A_NAME && smw_next_word(&rest, &word); count++) {
+        const struct smw_gpu *longer =
+            smw_gpu_by_name((struct smw_word){first.start, (size_t)(rest - first.start)});
+        if (longer) {
+            gpu = longer;
+            *list = rest;
+        }
+    }
+    return gpu;
+}
+
+bool smw_parse_gpus(const char *list, smw_gpu_set *set, struct smw_text *why)
+{
+    *set = 0;
+    for (struct smw_word word; smw_next_word(&list, &word);) {
+        const struct smw_gpu *gpu = take_name(word, &list);
+        if (gpu) {
+            *set |= smw_gpu_bit(gpu);
+        } else if (smw_word_is(word, "all")) {
+            for (size_t row = 0; row < smw_gpu_count; row++)
+                *set |= smw_gpus[row].major >= 5 ? smw_gpu_bit(&smw_gpus[row]) : 0;
+        } else {
+            /* "RTX 4091" is one mistake, and not two. */
+            const char *rest = list;
+            struct smw_word next;
+            if (*list != ',' && smw_next_word(&rest, &next) && !smw_gpu_by_name(next))
+                word.length = (size_t)(rest - word.start);
+            suggest(why, word);
+            return false;
+        }
+    }
+    return *set;
+}

@@ -1,0 +1,1 @@
+executable('launches', 'launches.c', kwargs: driver_program)
