@@ -25,15 +25,22 @@ add_project_arguments(
 
 subdir('src')
 
+# Lets the path of a repeated launch be inlined across files. In one partition, because the
+# assembly in hook/ refers to C functions.
+lto_args = ['-flto', '-flto-partition=one']
+if get_option('optimization') == '0' or cc.get_id() != 'gcc' or not cc.has_multi_link_arguments(lto_args)
+  lto_args = []
+endif
+
 preload = shared_library(
   'smemwatch',
   preload_sources,
   include_directories: sources_dir,
-  c_args: demangler_args,
+  c_args: demangler_args + lto_args,
   link_with: core,
   dependencies: [demangler, dependency('threads'), cc.find_library('dl', required: false)],
   gnu_symbol_visibility: 'hidden',
-  link_args: [
+  link_args: lto_args + [
     '-Wl,--version-script=' + exports_map,
     '-Wl,--exclude-libs,ALL',
     # Bound at load, so that no hook needs the loader's lock; and never unloaded.

@@ -85,6 +85,7 @@ preload_sources = files(
   'watch/session.c',
   'watch/sink.c',
   'watch/state.c',
+  'watch/streams.c',
   'watch/summary.c',
   'watch/tallies.c',
   'watch/target.c',

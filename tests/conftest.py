@@ -37,7 +37,7 @@ def pytest_terminal_summary(terminalreporter):
     for report in stats.get("skipped", []):
         reason = report.longrepr[2].removeprefix("Skipped: ")
         terminalreporter.write_line(f"skipped {report.nodeid}: {reason}")
-    if "TEST_COUNTS" in os.environ:
+    if "TEST_COUNTS" in os.environ and "PYTEST_XDIST_WORKER" not in os.environ:
         passed, failed, errors, skipped = (
             len(stats.get(kind, [])) for kind in ("passed", "failed", "error", "skipped")
         )

@@ -1,7 +1,7 @@
-/* Hooks the start and end of stream captures. */
+/* Hooks the start and end of captures, and the end of streams. */
 #include "hook/table.h"
 #include "watch/driver.h"
-#include "watch/launch.h"
+#include "watch/streams.h"
 
 /* A capture is counted before it opens, so that no launch into it can come first. */
 static int opened(int result)
@@ -37,4 +37,10 @@ SMW_HANDLER(end_capture)
         result == SMW_CU_CAPTURE_UNJOINED)
         smw_count_open_captures(-1);
     return result;
+}
+
+SMW_HANDLER(destroy_stream)
+{
+    smw_streams_die();
+    return SMW_FORWARD(destroy_stream);
 }

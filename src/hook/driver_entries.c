@@ -1,5 +1,6 @@
 #include "hook/driver_entries.h"
 
+#include "base/hot.h"
 #include "hook/table.h"
 #include "host/loader.h"
 #include "watch/call.h"
@@ -28,7 +29,7 @@ static const char *const symbols[] = {
 #undef X
 };
 
-static void *_Atomic targets[ROUTE_COUNT][HOOK_COUNT];
+SMW_HOT_DATA static void *_Atomic targets[ROUTE_COUNT][HOOK_COUNT];
 static atomic_bool knows_driver;
 
 static void learn_driver(void)
@@ -64,7 +65,7 @@ int smw_driver_hook_at(const void *address)
 }
 
 /* A driver that was opened with RTLD_LOCAL is no next definition, but is what the caller wants. */
-static void *find_next_definition(int hook)
+SMW_COLD static void *find_next_definition(int hook)
 {
     struct smw_borrowed borrowed = smw_borrow_thread();
     void *driver_function = smw_driver_function(hook);
@@ -87,7 +88,8 @@ static inline bool is_exclusive(int hook)
     return hook != HOOK_cuInit && hook != HOOK_cuGetProcAddress && hook != HOOK_cuGetProcAddress_v2;
 }
 
-static inline enum admission admit(struct smw_call *call, int hook, enum route route)
+__attribute__((always_inline)) static inline enum admission admit(struct smw_call *call, int hook,
+                                                                  enum route route)
 {
     call->real = atomic_load_explicit(&targets[route][hook], memory_order_acquire);
     if (!call->real)

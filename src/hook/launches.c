@@ -3,21 +3,19 @@
 
 #include <stdlib.h>
 
+#include "base/hot.h"
 #include "hook/table.h"
-#include "host/thread.h"
-#include "watch/driver.h"
 #include "watch/graph_nodes.h"
 #include "watch/handles.h"
 
-static inline void begin(struct smw_launch *launch, const struct smw_call *call, void *stream,
-                         bool takes_override)
+static inline void begin(struct smw_launch *launch, const struct smw_call *call, void *stream)
 {
     launch->api = call->api;
     launch->stream =
         !stream && call->null_stream == SMW_PER_THREAD ? SMW_STREAM_PER_THREAD : stream;
     launch->context = NULL;
     launch->is_node = launch->keeps_hint = false;
-    launch->takes_override = takes_override;
+    launch->can_change_attribute = true;
     launch->replaces = NULL;
     smw_launch_begin(launch);
 }
@@ -25,55 +23,17 @@ static inline void begin(struct smw_launch *launch, const struct smw_call *call,
 static inline int end(struct smw_launch *launch, int result)
 {
     struct smw_tally *tally = smw_launch_end(launch, result);
-    if (launch->captured && result == SMW_SUCCESS) {
-        struct smw_borrowed borrowed = smw_borrow_thread();
+    if (launch->captured && result == SMW_SUCCESS)
         smw_keep_captured_node(launch, tally);
-        smw_return_thread(borrowed);
-    }
     return result;
 }
 
-static inline bool is_overridden(const struct smw_launch *launch)
-{
-    return launch->carveout_override != SMW_UNKNOWN && !launch->refusal;
-}
-
-/* Makes the launch with our carveout as a launch attribute, which leaves the kernel's own state
- * alone. `given` is the program's configuration, if it had one. */
-static int launch_overridden(const struct smw_launch *launch,
-                             const struct smw_cu_launch_config *given, void **arguments,
-                             void **extra)
-{
-    const struct smw_launch_request *request = &launch->request;
-    unsigned given_count = given && given->attributes ? given->attribute_count : 0;
-    struct smw_cu_launch_attribute *attributes = calloc(given_count + 2, sizeof *attributes);
-    if (!attributes)
-        return SMW_CU_OUT_OF_MEMORY;
-    unsigned count = 0;
-    for (unsigned i = 0; i < given_count; i++)
-        if (given->attributes[i].id != SMW_LAUNCH_CARVEOUT)
-            attributes[count++] = given->attributes[i];
-    if (!given && request->cooperative)
-        attributes[count++] =
-            (struct smw_cu_launch_attribute){SMW_LAUNCH_COOPERATIVE, {.number = 1}};
-    attributes[count++] = (struct smw_cu_launch_attribute){SMW_LAUNCH_CARVEOUT,
-                                                           {.number = launch->carveout_override}};
-    struct smw_cu_launch_config config = {
-        request->grid,  request->block, (unsigned)request->dynamic_bytes,
-        launch->stream, attributes,     count};
-    int result = smw_driver->cuLaunchKernelEx(&config, request->handle, arguments, extra);
-    free(attributes);
-    return result;
-}
-
-SMW_HANDLER(launch)
+SMW_HOT SMW_HANDLER(launch)
 {
     struct smw_launch launch;
     launch.request = (struct smw_launch_request){
         .handle = handle, .dynamic_bytes = bytes, .grid = {gx, gy, gz}, .block = {bx, by, bz}};
-    begin(&launch, call, stream, true);
-    if (is_overridden(&launch))
-        return end(&launch, launch_overridden(&launch, NULL, arguments, extra));
+    begin(&launch, call, stream);
     return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch));
 }
 
@@ -85,9 +45,7 @@ SMW_HANDLER(launch_cooperative)
                                                  .grid = {gx, gy, gz},
                                                  .block = {bx, by, bz},
                                                  .cooperative = true};
-    begin(&launch, call, stream, true);
-    if (is_overridden(&launch))
-        return end(&launch, launch_overridden(&launch, NULL, arguments, NULL));
+    begin(&launch, call, stream);
     return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch_cooperative));
 }
 
@@ -108,7 +66,29 @@ bool smw_apply_attribute(struct smw_launch_request *request, int id,
     return true;
 }
 
-SMW_HANDLER(launch_ex)
+/* Makes the launch with SMEMWATCH_CARVEOUT's percentage in place of its own attribute. */
+SMW_COLD static int launch_overridden(const struct smw_call *call, struct smw_launch *launch,
+                                      const struct smw_cu_launch_config *config, void **arguments,
+                                      void **extra)
+{
+    void *handle = launch->request.handle;
+    struct smw_cu_launch_attribute *attributes =
+        calloc(config->attribute_count, sizeof *attributes);
+    struct smw_cu_launch_config changed = *config;
+    for (unsigned i = 0; attributes && i < config->attribute_count; i++) {
+        attributes[i] = config->attributes[i];
+        if (attributes[i].id == SMW_LAUNCH_CARVEOUT)
+            attributes[i].value.number = launch->carveout_override;
+    }
+    if (attributes)
+        changed.attributes = attributes;
+    config = &changed;
+    int result = SMW_FORWARD_UNLESS_REFUSED(*launch, launch_ex);
+    free(attributes);
+    return result;
+}
+
+SMW_HOT SMW_HANDLER(launch_ex)
 {
     struct smw_launch launch;
     launch.request = (struct smw_launch_request){.handle = handle};
@@ -120,9 +100,9 @@ SMW_HANDLER(launch_ex)
             smw_apply_attribute(&launch.request, config->attributes[i].id,
                                 &config->attributes[i].value);
     }
-    begin(&launch, call, config ? config->stream : NULL, config);
-    if (is_overridden(&launch))
-        return end(&launch, launch_overridden(&launch, config, arguments, extra));
+    begin(&launch, call, config ? config->stream : NULL);
+    if (config && smw_overrides_attribute(&launch))
+        return end(&launch, launch_overridden(call, &launch, config, arguments, extra));
     return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch_ex));
 }
 
@@ -137,7 +117,7 @@ SMW_HANDLER(launch_on_devices)
                                                          .grid = launches[i].grid,
                                                          .block = launches[i].block,
                                                          .cooperative = true};
-        begin(&watched[i], call, launches[i].stream, false);
+        begin(&watched[i], call, launches[i].stream);
     }
     int result = SMW_FORWARD(launch_on_devices);
     for (unsigned i = 0; watched && i < count; i++)
@@ -183,7 +163,7 @@ static void begin_legacy(struct smw_launch *launch, const struct smw_call *call,
     if (handle)
         launch->request.dynamic_bytes = handle->legacy_dynamic_bytes;
     smw_unlock();
-    begin(launch, call, stream, false);
+    begin(launch, call, stream);
 }
 
 SMW_HANDLER(launch_one_block)

@@ -25,7 +25,7 @@ static struct smw_launch launch_of(const struct smw_call *call,
                                    const struct smw_cu_kernel_node *node,
                                    const struct smw_node *old)
 {
-    struct smw_launch launch = {.api = call->api, .is_node = true, .takes_override = true};
+    struct smw_launch launch = {.api = call->api, .is_node = true, .can_change_attribute = true};
     if (old) {
         launch.request = old->request;
         launch.replaces = &old->tally->shape;
@@ -61,7 +61,7 @@ static void begin_change(struct smw_launch *launch, const struct smw_call *call,
 static int end(struct smw_launch *launch, void *const *handle, int result)
 {
     union smw_cu_launch_value ours = {.number = launch->carveout_override};
-    if (result == SMW_SUCCESS && ours.number != SMW_UNKNOWN &&
+    if (result == SMW_SUCCESS && smw_overrides_attribute(launch) &&
         !SMW_ASK(cuGraphKernelNodeSetAttribute, *handle, SMW_LAUNCH_CARVEOUT, &ours)) {
         launch->carveout_override = SMW_UNKNOWN;
         launch->known = launch->has_key = false;
@@ -143,7 +143,7 @@ static void begin_attributes(struct smw_launch *launch, const struct smw_call *c
                                   .request = changed->request,
                                   .context = changed->context,
                                   .is_node = true,
-                                  .takes_override = true,
+                                  .can_change_attribute = true,
                                   .replaces = &changed->tally->shape,
                                   .keeps_hint = true};
     smw_launch_begin(launch);
@@ -185,8 +185,7 @@ static void begin_in_exec(struct smw_launch *launch, const struct smw_call *call
     struct smw_node old;
     bool is_known = smw_find_exec_node(exec, node, &old);
     *launch = launch_of(call, kernel, is_known ? &old : NULL);
-    launch->keeps_hint = is_known;
-    launch->takes_override = false;
+    launch->can_change_attribute = false;
     smw_launch_begin(launch);
 }
 

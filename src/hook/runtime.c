@@ -1,4 +1,5 @@
 /* Hooks a shared runtime. These leave the driver's hooks what only the runtime's caller knows. */
+#include "base/hot.h"
 #include "hook/table.h"
 #include "watch/call.h"
 #include "watch/launch.h"
@@ -27,14 +28,14 @@ static inline int leave_launch(const struct smw_runtime_call *outer, struct smw_
     return leave(result);
 }
 
-SMW_HANDLER(runtime_launch)
+SMW_HOT SMW_HANDLER(runtime_launch)
 {
     struct smw_runtime_call outer;
     enter(&outer, call, SMW_LAUNCH_CALL, bytes);
     return leave_launch(&outer, grid, block, SMW_FORWARD(runtime_launch));
 }
 
-SMW_HANDLER(runtime_launch_ex)
+SMW_HOT SMW_HANDLER(runtime_launch_ex)
 {
     struct smw_cuda_launch_config given = config ? *config : (struct smw_cuda_launch_config){0};
     struct smw_runtime_call outer;

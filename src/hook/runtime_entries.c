@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/hot.h"
 #include "hook/runtime_binding.h"
 #include "hook/table.h"
 #include "watch/call.h"
@@ -39,7 +40,7 @@ struct client {
     void *_Atomic targets[SMW_RUNTIME_VERSION_COUNT][HOOK_COUNT];
 };
 
-static struct client *_Atomic clients;
+SMW_HOT_DATA static struct client *_Atomic clients;
 static void *_Atomic pointer_targets[SMW_RUNTIME_VERSION_COUNT][HOOK_COUNT];
 
 static inline struct client *find_client(const void *address)
@@ -50,7 +51,7 @@ static inline struct client *find_client(const void *address)
     return client;
 }
 
-static void *bind(const void *caller, int version, int hook)
+SMW_COLD static void *bind(const void *caller, int version, int hook)
 {
     struct smw_borrowed borrowed = smw_borrow_thread();
     struct smw_object object = {0};
@@ -94,7 +95,7 @@ static inline void *target_for(const void *caller, int version, int hook)
 /* Exported under a non-default version (one @), so that only a binary linked against that very
  * runtime binds to it, and dlsym never finds it. */
 #define VERSION(index, name, symbol, handler)                                                      \
-    SMW_EXPORT int smw_versioned_##index##symbol SMW_PARAMETERS(handler);                          \
+    SMW_EXPORT __attribute__((used)) int smw_versioned_##index##symbol SMW_PARAMETERS(handler);    \
     __asm__(".symver smw_versioned_" #index #symbol ", " #symbol "@" name);                        \
     ENTRY(smw_versioned_##index##symbol, symbol, handler,                                          \
           target_for(__builtin_return_address(0), index, HOOK_##symbol))                           \

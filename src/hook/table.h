@@ -56,6 +56,7 @@ enum smw_null_stream {
 #define SIG_retain_primary (void **context, int device), (context, device)
 #define SIG_release_primary (int device), (device)
 #define SIG_reset_primary (int device), (device)
+#define SIG_destroy_stream (void *stream), (stream)
 #define SIG_begin_capture_v1 (void *stream), (stream)
 #define SIG_begin_capture (void *stream, int mode), (stream, mode)
 #define SIG_begin_capture_to (void *stream, void *graph, void *after, void *edges, size_t count, int mode), (stream, graph, after, edges, count, mode)
@@ -135,6 +136,8 @@ enum smw_null_stream {
     X(cuDevicePrimaryCtxRelease_v2,                         release_primary,      SMW_LEGACY)     \
     X(cuDevicePrimaryCtxReset,                              reset_primary,        SMW_LEGACY)     \
     X(cuDevicePrimaryCtxReset_v2,                           reset_primary,        SMW_LEGACY)     \
+    X(cuStreamDestroy,                                      destroy_stream,       SMW_LEGACY)     \
+    X(cuStreamDestroy_v2,                                   destroy_stream,       SMW_LEGACY)     \
     X(cuStreamBeginCapture,                                 begin_capture_v1,     SMW_LEGACY)     \
     X(cuStreamBeginCapture_ptsz,                            begin_capture_v1,     SMW_PER_THREAD) \
     X(cuStreamBeginCapture_v2,                              begin_capture,        SMW_LEGACY)     \

@@ -1,5 +1,6 @@
 #include "watch/attribute.h"
 
+#include "base/hot.h"
 #include "watch/call.h"
 #include "watch/driver.h"
 #include "watch/emulation.h"
@@ -56,6 +57,20 @@ static int32_t read_value(const struct smw_setter *setter)
     return smw_target_attribute(&setter->target, setter->attribute);
 }
 
+SMW_COLD static void prepare(struct smw_setter *setter)
+{
+    struct smw_borrowed borrowed = smw_borrow_thread();
+    find_target(setter);
+    if (kind_of(setter) == SMW_MAX_DYNAMIC &&
+        setter->target.handle_is_kernel == (setter->scope == SMW_ON_KERNEL))
+        setter->refusal = smw_emulated_opt_in_result(&setter->target, setter->value);
+    setter->earlier_value = read_value(setter);
+    setter->is_changing = setter->earlier_value != setter->value;
+    if (setter->is_changing)
+        smw_begin_change(watermark_of(setter));
+    smw_return_thread(borrowed);
+}
+
 void smw_setter_begin(struct smw_setter *setter)
 {
     setter->stamp = atomic_load_explicit(&smw_now, memory_order_acquire);
@@ -69,19 +84,8 @@ void smw_setter_begin(struct smw_setter *setter)
     setter->known = smw_memo_find(&setter->key, &setter->memo);
     setter->is_changing = false;
     setter->refusal = SMW_SUCCESS;
-    if (setter->known)
-        return;
-
-    struct smw_borrowed borrowed = smw_borrow_thread();
-    find_target(setter);
-    if (kind_of(setter) == SMW_MAX_DYNAMIC &&
-        setter->target.handle_is_kernel == (setter->scope == SMW_ON_KERNEL))
-        setter->refusal = smw_emulated_opt_in_result(&setter->target, setter->value);
-    setter->earlier_value = read_value(setter);
-    setter->is_changing = setter->earlier_value != setter->value;
-    if (setter->is_changing)
-        smw_begin_change(watermark_of(setter));
-    smw_return_thread(borrowed);
+    if (!setter->known)
+        prepare(setter);
 }
 
 /* Brings our state up to date with the driver's, and returns the value that is now in force. */
@@ -137,19 +141,22 @@ static void examine(struct smw_setter *setter, int result, int32_t value)
         smw_memo_keep(&setter->key, &(struct smw_memo_value){target->kernel, tally, setter->stamp});
 }
 
-void smw_setter_end(struct smw_setter *setter, int result)
+SMW_COLD static void end_in_full(struct smw_setter *setter, int result)
 {
-    if (setter->known && result == SMW_SUCCESS &&
-        smw_kernel_unchanged_since(setter->memo.kernel, setter->memo.stamp)) {
-        if (setter->memo.tally)
-            smw_record_call(
-                setter->memo.tally,
-                (struct smw_occasion){.api = smw_claim_api(SMW_ATTRIBUTE_CALL, setter->api)});
-        return;
-    }
     struct smw_borrowed borrowed = smw_borrow_thread();
     int32_t value = settle(setter, result);
     if (!smw_is_runtime_first_try(result))
         examine(setter, result, value);
     smw_return_thread(borrowed);
+}
+
+void smw_setter_end(struct smw_setter *setter, int result)
+{
+    if (!setter->known || result != SMW_SUCCESS ||
+        !smw_memo_still_holds(&setter->memo, setter->stamp))
+        end_in_full(setter, result);
+    else if (setter->memo.tally)
+        smw_record_accepted(
+            setter->memo.tally,
+            (struct smw_occasion){.api = smw_claim_api(SMW_ATTRIBUTE_CALL, setter->api)});
 }

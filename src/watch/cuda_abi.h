@@ -8,7 +8,6 @@
 #define SMW_STREAM_PER_THREAD ((void *)2) /* and 0 and 1 are the legacy stream */
 
 enum {
-    SMW_CU_OUT_OF_MEMORY = 2,
     SMW_CU_DEINITIALIZED = 4,
     SMW_CU_INVALID_IMAGE = 200,
     SMW_CU_INVALID_PTX = 218,

@@ -3,10 +3,11 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/hot.h"
 #include "host/loader.h"
 
 static const struct smw_driver no_driver;
-const struct smw_driver *_Atomic smw_driver = &no_driver;
+SMW_HOT_DATA const struct smw_driver *_Atomic smw_driver = &no_driver;
 
 void *smw_find_driver(void)
 {

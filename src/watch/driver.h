@@ -34,8 +34,7 @@
     /* Only where a setting asks for a change: */ \
     X(cuFuncSetAttribute, (void *, int, int)) \
     X(cuGraphKernelNodeSetAttribute, (void *, int, const union smw_cu_launch_value *)) \
-    X(cuKernelSetAttribute, (int, int, void *, int)) \
-    X(cuLaunchKernelEx, (const struct smw_cu_launch_config *, void *, void **, void **))
+    X(cuKernelSetAttribute, (int, int, void *, int))
 /* clang-format on */
 
 struct smw_driver {

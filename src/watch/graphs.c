@@ -205,23 +205,6 @@ void smw_exec_node_enabled(void *handle, void *node_handle, bool enabled)
     smw_unlock();
 }
 
-/* The tally of `fresh`, had it been made with the hint of `old`: an update does not carry that. */
-static struct smw_tally *with_hint_of(const struct smw_tally *old, struct smw_tally *fresh)
-{
-    if (fresh->id == SMW_UNKNOWN || (old->shape.carveout_percent == fresh->shape.carveout_percent &&
-                                     old->shape.cache_config == fresh->shape.cache_config))
-        return fresh;
-    struct smw_target target = {.kernel = fresh->kernel, .device = fresh->device};
-    struct smw_event event = smw_event_for(SMW_GRAPH_NODE, NULL, &target, SMW_SUCCESS);
-    event.captured = true;
-    event.shape = fresh->shape;
-    event.shape.carveout_percent = old->shape.carveout_percent;
-    event.shape.cache_config = old->shape.cache_config;
-    struct smw_tally draft;
-    struct smw_tally *tally = smw_tally_event(&event, &target, &draft);
-    return tally == &draft ? smw_unknown_tally() : tally;
-}
-
 void smw_exec_updated(void *handle, void *child_node, void *graph)
 {
     struct smw_flat_graph fresh = smw_flatten(graph);
@@ -239,7 +222,6 @@ void smw_exec_updated(void *handle, void *child_node, void *graph)
         struct smw_node node = fresh.nodes[i].node;
         if (old.tally && node.tally) {
             node.handle = old.handle;
-            node.tally = with_hint_of(old.tally, node.tally);
             smw_exec_node_changed(handle, &node);
         }
     }

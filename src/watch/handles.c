@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "base/hot.h"
 #include "watch/driver.h"
 #include "watch/memo.h"
+#include "watch/streams.h"
 
 static struct smw_table handles;
 static void *primary_contexts[256];
@@ -53,7 +55,8 @@ static void drop(struct smw_handle *handle)
     free(handle);
 }
 
-static void note_birth(void *pointer, void *owner, const char *name, bool is_kernel, void *context)
+SMW_COLD static void note_birth(void *pointer, void *owner, const char *name, bool is_kernel,
+                                void *context)
 {
     bool driver_names_it = is_kernel ? smw_driver->cuKernelGetName : smw_driver->cuFuncGetName;
     smw_lock();
@@ -111,7 +114,7 @@ void smw_module_born(void *module, void *library)
     note_birth(module, library, NULL, false, smw_current_context());
 }
 
-void smw_function_of_kernel_born(void *function, void *kernel)
+SMW_HOT void smw_function_of_kernel_born(void *function, void *kernel)
 {
     /* The runtime asks again for each attribute call, so this must take no lock. */
     struct smw_memo_key key = {{(uintptr_t)function, (uintptr_t)kernel, 0, SMW_MEMO_BIRTH}};
@@ -176,6 +179,7 @@ void smw_context_dies(void *context)
 {
     if (!context)
         return;
+    smw_streams_die();
     smw_lock();
     smw_visit_handles(drop_if_in_context, context);
     smw_unlock();

@@ -1,32 +1,13 @@
 #include "watch/launch.h"
 
+#include "base/hot.h"
 #include "watch/call.h"
 #include "watch/driver.h"
 #include "watch/emulation.h"
 #include "watch/launch_event.h"
 #include "watch/measure.h"
-#include "watch/remedies.h"
 #include "watch/report.h"
-
-static atomic_int open_captures;
-
-void smw_count_open_captures(int change)
-{
-    open_captures += change;
-}
-
-static void find_stream(struct smw_launch *launch)
-{
-    int status = 0;
-    launch->captured = atomic_load_explicit(&open_captures, memory_order_relaxed) &&
-                       (uintptr_t)launch->stream >= (uintptr_t)SMW_STREAM_PER_THREAD &&
-                       SMW_ASK(cuStreamIsCapturing, launch->stream, &status) && status;
-    /* A CUkernel runs in its stream's context, whichever is current. Asking about the legacy
-     * stream would spoil a capture on any other, and the answer is the current context anyway. */
-    if (launch->captured || (uintptr_t)launch->stream <= (uintptr_t)SMW_STREAM_PER_THREAD ||
-        !SMW_ASK(cuStreamGetCtx, launch->stream, &launch->context))
-        launch->context = smw_current_context();
-}
+#include "watch/streams.h"
 
 /* False for a request too odd to pack: those are refused, or at least rare. */
 static bool make_key(const struct smw_launch *launch, struct smw_memo_key *key)
@@ -48,17 +29,44 @@ static bool make_key(const struct smw_launch *launch, struct smw_memo_key *key)
         (uintptr_t)launch->context,
         request->dynamic_bytes << 32 | block.x | block.y << 11 | block.z << 22,
         SMW_MEMO_LAUNCH | (uint64_t)request->has_cluster << 4 |
-            (uint64_t)request->has_carveout << 5 | (uint64_t)launch->takes_override << 6 |
+            (uint64_t)request->has_carveout << 5 | (uint64_t)launch->can_change_attribute << 6 |
             cluster.x << 8 | cluster.y << 16 | (uint64_t)cluster.z << 24 |
             (uint64_t)request->carveout_percent << 32 | kept << 40,
     }};
     return true;
 }
 
-/* Lets the settings that change a launch have their say. */
-static void intervene(struct smw_launch *launch)
+static void override_carveout(struct smw_launch *launch, const struct smw_target *target,
+                              const struct smw_event *event)
+{
+    bool is_attribute = launch->request.has_carveout;
+    if (is_attribute ? !launch->can_change_attribute : launch->keeps_hint) {
+        launch->carveout_override =
+            launch->replaces ? launch->replaces->carveout_override : SMW_UNKNOWN;
+        return;
+    }
+    launch->carveout_override = launch->known ? launch->memo.tally->shape.carveout_override
+                                              : smw_choose_carveout(target, event);
+    if (is_attribute || launch->carveout_override == SMW_UNKNOWN)
+        return;
+    launch->loan = smw_lend_carveout(target, launch->carveout_override);
+    if (!launch->loan.handle) {
+        launch->carveout_override = SMW_UNKNOWN;
+        launch->known = launch->has_key = false;
+    }
+}
+
+/* Lets the settings that act before a launch have their say. */
+SMW_COLD static void intervene(struct smw_launch *launch)
 {
     const struct smw_settings *settings = &smw_session.settings;
+    if (settings->measure)
+        smw_start_measuring();
+    /* A known shape has been through this, but whether a cooperative grid fits is no part of it. */
+    if (launch->known && launch->memo.tally->shape.carveout_override == SMW_UNKNOWN &&
+        !(launch->request.cooperative && settings->emulated))
+        return;
+
     struct smw_borrowed borrowed = smw_borrow_thread();
     bool entered = smw_enter_context(launch->context);
     struct smw_target target = smw_target_in_context(launch->request.handle, launch->context);
@@ -69,9 +77,10 @@ static void intervene(struct smw_launch *launch)
         event = smw_launch_event(launch, &target, SMW_SUCCESS);
     }
     smw_leave_context(entered);
-    int32_t percent = launch->takes_override ? smw_choose_carveout(&target, &event) : SMW_UNKNOWN;
-    if (percent != SMW_UNKNOWN)
-        launch->carveout_override = event.shape.carveout_override = percent;
+    launch->loan.handle = NULL;
+    if (smw_event_is_sized(&event))
+        override_carveout(launch, &target, &event);
+    event.shape.carveout_override = launch->carveout_override;
     launch->refusal = smw_emulated_launch_result(&event);
     smw_return_thread(borrowed);
 }
@@ -84,22 +93,15 @@ void smw_launch_begin(struct smw_launch *launch)
         const struct smw_runtime_call *outer = smw_runtime_call(SMW_LAUNCH_CALL);
         if (outer && (uint32_t)outer->dynamic_bytes == launch->request.dynamic_bytes)
             launch->request.dynamic_bytes = outer->dynamic_bytes;
-        find_stream(launch);
+        launch->captured = smw_is_captured(launch->stream);
+        launch->context = smw_context_of_stream(launch->stream, launch->captured);
     }
     launch->has_key = make_key(launch, &launch->key);
     launch->known = launch->has_key && smw_memo_find(&launch->key, &launch->memo);
-
-    const struct smw_settings *settings = &smw_session.settings;
-    const struct smw_shape *model = launch->known ? &launch->memo.tally->shape : launch->replaces;
-    launch->carveout_override = model ? model->carveout_override : SMW_UNKNOWN;
-    launch->limit_before_bytes = SMW_UNKNOWN;
+    launch->carveout_override = launch->limit_before_bytes = SMW_UNKNOWN;
     launch->refusal = SMW_SUCCESS;
-    /* A known shape has been through this, but whether a cooperative grid fits is no part of it. */
-    if (launch->known ? launch->request.cooperative && settings->emulated
-                      : settings->emulated || settings->fix_opt_in || settings->carveouts.count)
+    if (smw_session.acts_before_launches)
         intervene(launch);
-    if (settings->measure)
-        smw_start_measuring();
     launch->time_ns = smw_journal_takes_repeats() ? smw_elapsed_ns() : 0;
 }
 
@@ -111,14 +113,19 @@ static bool vouches_for_handle(int result)
            result != SMW_CU_CONTEXT_IS_DESTROYED;
 }
 
-static inline void record(struct smw_launch *launch, struct smw_tally *tally, uint32_t correlation)
+static struct smw_occasion occasion_of(const struct smw_launch *launch)
+{
+    return (struct smw_occasion){.time_ns = launch->time_ns,
+                                 .api = launch->api,
+                                 .grid = launch->request.grid,
+                                 .captured = launch->captured};
+}
+
+static void record(struct smw_launch *launch, struct smw_tally *tally, uint32_t correlation)
 {
     if (correlation && !launch->captured)
         smw_expect_measurement(correlation, tally);
-    smw_record_call(tally, (struct smw_occasion){.time_ns = launch->time_ns,
-                                                 .api = launch->api,
-                                                 .grid = launch->request.grid,
-                                                 .captured = launch->captured});
+    smw_record_call(tally, occasion_of(launch));
 }
 
 static struct smw_tally *examine(struct smw_launch *launch, int result, uint32_t correlation)
@@ -141,27 +148,46 @@ static struct smw_tally *examine(struct smw_launch *launch, int result, uint32_t
     return tally;
 }
 
-struct smw_tally *smw_launch_end(struct smw_launch *launch, int result)
+static enum smw_call_kind kind_of(const struct smw_launch *launch)
 {
-    enum smw_call_kind kind = launch->is_node ? SMW_GRAPH_CALL : SMW_LAUNCH_CALL;
-    uint32_t correlation = smw_session.settings.measure ? smw_take_correlation() : 0;
-    if (launch->known && result == SMW_SUCCESS &&
-        smw_kernel_unchanged_since(launch->memo.kernel, launch->memo.stamp)) {
-        launch->api = smw_claim_api(kind, launch->api);
-        record(launch, launch->memo.tally, correlation);
-        return launch->memo.tally;
-    }
+    return launch->is_node ? SMW_GRAPH_CALL : SMW_LAUNCH_CALL;
+}
+
+static bool is_repeat(const struct smw_launch *launch, int result)
+{
+    return launch->known && result == SMW_SUCCESS &&
+           smw_memo_still_holds(&launch->memo, launch->stamp);
+}
+
+SMW_COLD static struct smw_tally *end_in_full(struct smw_launch *launch, int result)
+{
     struct smw_borrowed borrowed = smw_borrow_thread();
+    uint32_t correlation = smw_take_correlation();
+    if (launch->carveout_override != SMW_UNKNOWN && launch->loan.handle)
+        smw_end_loan(&launch->loan);
     struct smw_tally *tally = NULL;
     if (!smw_is_runtime_first_try(result)) {
-        launch->api = smw_claim_api(kind, launch->api);
-        tally = examine(launch, result, correlation);
+        launch->api = smw_claim_api(kind_of(launch), launch->api);
+        if (is_repeat(launch, result) && launch->limit_before_bytes == SMW_UNKNOWN)
+            record(launch, tally = launch->memo.tally, correlation);
+        else
+            tally = examine(launch, result, correlation);
     }
     smw_return_thread(borrowed);
     return tally;
 }
 
-void smw_launch_unseen(const char *api, const struct smw_launch_request *request, int result)
+struct smw_tally *smw_launch_end(struct smw_launch *launch, int result)
+{
+    if (smw_session.acts_before_launches || !is_repeat(launch, result))
+        return end_in_full(launch, result);
+    launch->api = smw_claim_api(kind_of(launch), launch->api);
+    smw_record_accepted(launch->memo.tally, occasion_of(launch));
+    return launch->memo.tally;
+}
+
+SMW_COLD void smw_launch_unseen(const char *api, const struct smw_launch_request *request,
+                                int result)
 {
     struct smw_borrowed borrowed = smw_borrow_thread();
     smw_find_driver();

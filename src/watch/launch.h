@@ -3,6 +3,7 @@
 #pragma once
 
 #include "watch/memo.h"
+#include "watch/remedies.h"
 #include "watch/tallies.h"
 
 /* What the program asks for. */
@@ -25,7 +26,7 @@ struct smw_launch {
     void *stream;  /* with a null per-thread stream made explicit */
     void *context; /* a node's; for a launch, smw_launch_begin() finds it */
     bool is_node;
-    bool takes_override; /* the hook can carry out SMEMWATCH_CARVEOUT */
+    bool can_change_attribute; /* the hook can replace a carveout that is given as one */
     /* The shape of the node that is being changed, or NULL; and whether its hint stays. */
     const struct smw_shape *replaces;
     bool keeps_hint;
@@ -41,7 +42,15 @@ struct smw_launch {
     smw_stamp stamp;
     struct smw_memo_key key;
     struct smw_memo_value memo;
+    struct smw_loan loan; /* set only where there is a `carveout_override` */
 };
+
+/* Whether the hook is to put `carveout_override` in place of the program's attribute. */
+static inline bool smw_overrides_attribute(const struct smw_launch *launch)
+{
+    return launch->carveout_override != SMW_UNKNOWN && launch->request.has_carveout &&
+           launch->can_change_attribute;
+}
 
 void smw_launch_begin(struct smw_launch *launch);
 /* Returns the launch's tally if it is remembered, or NULL. Might not return, by policy. */
@@ -49,6 +58,3 @@ struct smw_tally *smw_launch_end(struct smw_launch *launch, int result);
 
 /* For a runtime call that came back without our having seen it reach the driver. */
 void smw_launch_unseen(const char *api, const struct smw_launch_request *request, int result);
-
-/* Only while a capture is open does a launch ask the driver about its stream. */
-void smw_count_open_captures(int change);

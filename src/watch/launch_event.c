@@ -51,6 +51,8 @@ static void read_back(struct smw_event *event, const struct smw_target *target,
     /* What another thread changed during the call may or may not be what the driver used. */
     if (smw_unchanged_since(&target->kernel->limit, launch->stamp))
         shape->dynamic_limit = limit;
+    if (launch->carveout_override != SMW_UNKNOWN && launch->loan.handle)
+        percent = launch->loan.own_percent;
     if (launch->keeps_hint) {
         percent = launch->replaces->carveout_percent;
         cache_config = launch->replaces->cache_config;

@@ -2,13 +2,20 @@
 
 #include <sys/mman.h>
 
+#include "base/hot.h"
+
 enum {
     SLOTS = 1 << 15,
     MOST_PROBES = 16,
 };
 
-/* One cache line. Writers hold the lock; readers go by `version`, which is odd during a write. */
+#define VERSION_STEP ((uint64_t)1 << 32)
+#define TABLE_BYTES (SLOTS * sizeof(struct slot))
+
+/* One cache line. Writers hold the lock; readers go by the version, which is odd during a write. */
 struct slot {
+    /* The version, and below it the time at which the entry was last seen to be fresh. While the
+     * clock stands still, a look-up need not touch the kernel. */
     _Atomic uint64_t version;
     _Atomic uint64_t words[4];
     struct smw_kernel *_Atomic kernel;
@@ -16,7 +23,7 @@ struct slot {
     _Atomic smw_stamp stamp;
 };
 
-static struct slot *_Atomic slots;
+SMW_HOT_DATA static struct slot *_Atomic slots;
 static unsigned evictions;
 
 #define READ(field) atomic_load_explicit(&(field), memory_order_acquire)
@@ -39,6 +46,15 @@ static inline bool is_fresh(struct smw_kernel *kernel, smw_stamp stamp)
     return stamp >= READ(smw_world_changed) && smw_kernel_unchanged_since(kernel, stamp);
 }
 
+SMW_COLD static bool check_again(struct slot *slot, const struct smw_memo_value *value,
+                                 uint64_t version, uint64_t checked)
+{
+    bool fresh = is_fresh(value->kernel, value->stamp);
+    if (fresh)
+        atomic_compare_exchange_strong(&slot->version, &version, checked);
+    return fresh;
+}
+
 bool smw_memo_find(const struct smw_memo_key *key, struct smw_memo_value *value)
 {
     struct slot *table = READ(slots);
@@ -51,8 +67,11 @@ bool smw_memo_find(const struct smw_memo_key *key, struct smw_memo_value *value)
         if (!has_key(slot, key))
             continue;
         *value = (struct smw_memo_value){READ(slot->kernel), READ(slot->tally), READ(slot->stamp)};
-        return version % 2 == 0 && READ(slot->version) == version &&
-               is_fresh(value->kernel, value->stamp);
+        __builtin_prefetch(value->tally, 1);
+        if (version & VERSION_STEP || READ(slot->version) >> 32 != version >> 32)
+            return false;
+        uint64_t checked = version >> 32 << 32 | (uint32_t)READ(smw_now);
+        return checked == version || check_again(slot, value, version, checked);
     }
     return false;
 }
@@ -74,23 +93,33 @@ static struct slot *slot_for(const struct smw_memo_key *key)
     return lapsed ? lapsed : &slots[(hash + evictions++ % MOST_PROBES) % SLOTS];
 }
 
-void smw_memo_keep(const struct smw_memo_key *key, const struct smw_memo_value *value)
+/* On one huge page where the system has them: with many kernels, each look-up is a TLB miss. */
+static struct slot *map_table(void)
+{
+    char *memory =
+        mmap(NULL, 2 * TABLE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    memory += -(uintptr_t)memory % TABLE_BYTES;
+    madvise(memory, TABLE_BYTES, MADV_HUGEPAGE);
+    return (struct slot *)memory;
+}
+
+SMW_COLD void smw_memo_keep(const struct smw_memo_key *key, const struct smw_memo_value *value)
 {
     smw_lock();
-    if (!slots) {
-        void *memory = mmap(NULL, SLOTS * sizeof(struct slot), PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        slots = memory == MAP_FAILED ? NULL : memory;
-    }
+    if (!slots)
+        slots = map_table();
     if (slots) {
         struct slot *slot = slot_for(key);
-        slot->version++;
+        uint64_t version = slot->version >> 32 << 32;
+        slot->version = version + VERSION_STEP;
         for (int i = 0; i < 4; i++)
             WRITE(slot->words[i], key->words[i]);
         WRITE(slot->kernel, value->kernel);
         WRITE(slot->tally, value->tally);
         WRITE(slot->stamp, value->stamp);
-        slot->version++;
+        slot->version = version + 2 * VERSION_STEP;
     }
     smw_unlock();
 }
@@ -98,6 +127,6 @@ void smw_memo_keep(const struct smw_memo_key *key, const struct smw_memo_value *
 void smw_memo_after_fork(void)
 {
     if (slots)
-        munmap(slots, SLOTS * sizeof(struct slot));
+        munmap(slots, TABLE_BYTES);
     slots = NULL;
 }

@@ -22,6 +22,12 @@ struct smw_memo_value {
 };
 
 bool smw_memo_find(const struct smw_memo_key *key, struct smw_memo_value *value);
+/* Whether a value that was found at the time `then` is good still. */
+static inline bool smw_memo_still_holds(const struct smw_memo_value *value, smw_stamp then)
+{
+    return atomic_load_explicit(&smw_now, memory_order_acquire) == then ||
+           smw_kernel_unchanged_since(value->kernel, value->stamp);
+}
 void smw_memo_keep(const struct smw_memo_key *key, const struct smw_memo_value *value);
 
 void smw_memo_after_fork(void);

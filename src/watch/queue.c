@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 
+#include "base/hot.h"
 #include "host/clock.h"
 
 struct slot {
@@ -14,9 +15,9 @@ _Static_assert(sizeof(struct slot) == 64, "one cache line");
 
 #define RING_BYTES (SMW_QUEUE_LENGTH * sizeof(struct slot))
 
-static struct slot *ring;
+SMW_HOT_DATA static struct slot *ring;
 /* On lines of their own, since different threads write them. */
-static struct {
+SMW_HOT_DATA static struct {
     _Alignas(64) _Atomic uint64_t put;
     _Alignas(64) _Atomic uint64_t taken;
 } position;

@@ -7,13 +7,10 @@
 #include "watch/driver.h"
 #include "watch/session.h"
 
-enum {
-    /* The driver that brought the carveout as a launch attribute. */
-    FIRST_DRIVER_TO_OVERRIDE = 12050,
-};
-
 /* Held from reading a limit to setting it, or two threads could lower it between them. */
 static pthread_mutex_t raising = PTHREAD_MUTEX_INITIALIZER;
+/* Recursive, since one call can launch on several devices. */
+static pthread_mutex_t lending = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static _Atomic uint64_t used_rules;
 
 /* A limit set on the CUfunction would beat every later cudaFuncSetAttribute of the program's, so
@@ -91,18 +88,11 @@ static void say_no_percentage(const struct smw_target *target, struct smw_reques
 
 int32_t smw_choose_carveout(const struct smw_target *target, const struct smw_event *event)
 {
-    static atomic_bool told_of_driver;
     const struct smw_rule *rule = smw_event_is_sized(event) ? first_match(event->kernel) : NULL;
     /* A bad attribute of the program's must still be refused. */
     if (!rule || (event->carveout_is_attribute && (uint32_t)event->shape.carveout_percent > 100))
         return SMW_UNKNOWN;
     const struct smw_device_record *real = &target->device->record;
-    if (real->driver_version < FIRST_DRIVER_TO_OVERRIDE) {
-        if (!atomic_exchange(&told_of_driver, true))
-            smw_say("warning: SMEMWATCH_CARVEOUT needs a driver of CUDA 12.5 or later, and is "
-                    "ignored");
-        return SMW_UNKNOWN;
-    }
     if (rule->percent >= 0)
         return rule->percent;
 
@@ -113,6 +103,55 @@ int32_t smw_choose_carveout(const struct smw_target *target, const struct smw_ev
     if (percent < 0 && !atomic_exchange(&target->kernel->told_of_carveout, true))
         say_no_percentage(target, request, rule->bytes);
     return percent < 0 ? SMW_UNKNOWN : percent;
+}
+
+static bool get_carveout(const struct smw_loan *loan, int32_t *percent)
+{
+    return loan->device == SMW_ANY_DEVICE
+               ? SMW_ASK(cuFuncGetAttribute, percent, SMW_FUNC_CARVEOUT, loan->handle)
+               : SMW_ASK(cuKernelGetAttribute, percent, SMW_FUNC_CARVEOUT, loan->handle,
+                         loan->device);
+}
+
+static bool set_carveout(const struct smw_loan *loan, int32_t percent)
+{
+    return loan->device == SMW_ANY_DEVICE
+               ? SMW_ASK(cuFuncSetAttribute, loan->handle, SMW_FUNC_CARVEOUT, percent)
+               : SMW_ASK(cuKernelSetAttribute, SMW_FUNC_CARVEOUT, percent, loan->handle,
+                         loan->device);
+}
+
+/* Unless another thread of the program has set a value meanwhile. */
+static void take_back(const struct smw_loan *loan)
+{
+    int32_t percent;
+    if (get_carveout(loan, &percent) && percent == loan->lent_percent)
+        set_carveout(loan, loan->replaced_percent);
+}
+
+struct smw_loan smw_lend_carveout(const struct smw_target *target, int32_t percent)
+{
+    pthread_mutex_lock(&lending);
+    int32_t own = smw_target_attribute(target, SMW_FUNC_CARVEOUT);
+    /* The CUkernel first, for the reason that set_limit() gives. */
+    struct smw_loan loans[] = {{target->parent, target->device->record.ordinal, percent, 0, own},
+                               {target->function, SMW_ANY_DEVICE, percent, 0, own}};
+    for (struct smw_loan *loan = loans; loan < loans + SMW_COUNT(loans); loan++) {
+        if (!loan->handle || !get_carveout(loan, &loan->replaced_percent) ||
+            !set_carveout(loan, percent))
+            continue;
+        if (smw_target_attribute(target, SMW_FUNC_CARVEOUT) == percent)
+            return *loan;
+        take_back(loan);
+    }
+    pthread_mutex_unlock(&lending);
+    return (struct smw_loan){0};
+}
+
+void smw_end_loan(const struct smw_loan *loan)
+{
+    take_back(loan);
+    pthread_mutex_unlock(&lending);
 }
 
 void smw_say_unused_carveouts(void)
@@ -127,4 +166,5 @@ void smw_say_unused_carveouts(void)
 void smw_remedies_after_fork(void)
 {
     raising = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    lending = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 }

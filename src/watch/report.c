@@ -77,23 +77,35 @@ struct smw_tally *smw_tally_event(struct smw_event *event, const struct smw_targ
     return remembered ? remembered : draft;
 }
 
-void smw_record_call(struct smw_tally *tally, struct smw_occasion occasion)
+static void log_call(const struct smw_tally *tally, struct smw_occasion occasion, bool is_repeat,
+                     bool at_once)
 {
-    bool refused =
-        (tally->is_attribute ? tally->change.result : tally->shape.result) != SMW_SUCCESS;
-    bool in_graph = occasion.captured && !refused;
-    bool is_repeat = false;
-    if (tally->id == SMW_UNKNOWN)
-        smw_count_other(tally, in_graph);
-    else
-        is_repeat = atomic_fetch_add_explicit(in_graph ? &tally->captured : &tally->calls, 1,
-                                              memory_order_relaxed);
     if (is_repeat && !smw_journal_takes_repeats())
         return;
     occasion.thread = smw_thread_id();
     if (!occasion.time_ns)
         occasion.time_ns = smw_elapsed_ns();
-    smw_journal_call(&(struct smw_entry){.tally = tally, .occasion = occasion}, is_repeat, refused);
+    smw_journal_call(&(struct smw_entry){.tally = tally, .occasion = occasion}, is_repeat, at_once);
+}
+
+void smw_record_accepted(struct smw_tally *tally, struct smw_occasion occasion)
+{
+    _Atomic uint64_t *count = occasion.captured ? &tally->captured : &tally->calls;
+    log_call(tally, occasion, atomic_fetch_add_explicit(count, 1, memory_order_relaxed), false);
+}
+
+void smw_record_call(struct smw_tally *tally, struct smw_occasion occasion)
+{
+    bool refused =
+        (tally->is_attribute ? tally->change.result : tally->shape.result) != SMW_SUCCESS;
+    if (tally->id == SMW_UNKNOWN) {
+        smw_count_other(tally, occasion.captured && !refused);
+        log_call(tally, occasion, false, true);
+    } else if (refused) {
+        log_call(tally, occasion, tally->calls++, true);
+    } else {
+        smw_record_accepted(tally, occasion);
+    }
 }
 
 static smw_codes claim(_Atomic smw_codes *claimed, smw_codes codes)

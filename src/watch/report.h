@@ -14,6 +14,8 @@ struct smw_tally *smw_tally_event(struct smw_event *event, const struct smw_targ
                                   struct smw_tally *draft);
 /* Counts one call and logs it. The occasion's thread is filled in here, and its time if it is 0. */
 void smw_record_call(struct smw_tally *tally, struct smw_occasion occasion);
+/* The same, faster, for a remembered tally of a call that the driver accepted. */
+void smw_record_accepted(struct smw_tally *tally, struct smw_occasion occasion);
 /* Reports those of the tally's findings that are new for its kernel. Might not return. */
 void smw_report_tally(struct smw_event *event, const struct smw_target *target,
                       const struct smw_tally *tally);

@@ -2,11 +2,12 @@
 
 #include <unistd.h>
 
+#include "base/hot.h"
 #include "host/output.h"
 #include "host/thread.h"
 #include "watch/lifetime.h"
 
-struct smw_session smw_session;
+SMW_HOT_DATA struct smw_session smw_session;
 
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 
@@ -20,6 +21,9 @@ static void start(void)
         smw_print(&messages);
         if (!valid)
             smw_exit_at_once(SMW_BAD_SETTING_STATUS);
+        const struct smw_settings *settings = &smw_session.settings;
+        smw_session.acts_before_launches = settings->measure || settings->emulated ||
+                                           settings->fix_opt_in || settings->carveouts.count;
         smw_session.identity = smw_read_identity();
         smw_session.started_ns = smw_clock_ns(CLOCK_REALTIME);
         smw_session.started_monotonic_ns = smw_clock_ns(CLOCK_MONOTONIC);
@@ -28,7 +32,7 @@ static void start(void)
     smw_text_free(&messages);
 }
 
-void smw_start_session(void)
+SMW_COLD void smw_start_session(void)
 {
     struct smw_borrowed borrowed = smw_borrow_thread();
     smw_follow_lifetime();

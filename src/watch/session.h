@@ -15,11 +15,12 @@ enum smw_phase {
 
 struct smw_session {
     _Atomic enum smw_phase phase;
+    bool acts_before_launches; /* some setting does */
+    int64_t started_monotonic_ns;
+    int64_t started_ns; /* by the wall clock */
+    atomic_bool cuda_initialised;
     struct smw_settings settings;
     struct smw_identity identity;
-    int64_t started_ns; /* by the wall clock */
-    int64_t started_monotonic_ns;
-    atomic_bool cuda_initialised;
 };
 
 extern struct smw_session smw_session;

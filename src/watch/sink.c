@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 
+#include "base/hot.h"
 #include "host/log_file.h"
 #include "host/log_path.h"
 #include "host/output.h"
@@ -25,7 +26,8 @@ enum condition {
     SEALED,
 };
 
-_Atomic enum smw_intake smw_intake;
+SMW_HOT_DATA _Atomic enum smw_intake smw_intake;
+SMW_HOT_DATA static atomic_bool has_writer;
 
 static pthread_mutex_t mutex = SMW_MUTEX_INITIALIZER;
 static char storage[80 << 10];
@@ -42,7 +44,6 @@ static struct sink {
     bool told_of_rotation;
     char notice[PATH_MAX + 256]; /* waits for a thread of the host: the writer has no stderr */
     int writer_generation;
-    atomic_bool has_writer;
     sem_t wake;
 } sink;
 
@@ -201,7 +202,7 @@ static void *run_writer(void *argument)
     pthread_mutex_lock(&mutex);
     int fd = smw_log_open_privately(&file);
     if (fd < 0 && sink.generation == generation)
-        sink.has_writer = false;
+        has_writer = false;
     while (fd >= 0 && write_queued(fd, generation)) {
         pthread_mutex_unlock(&mutex);
         struct timespec deadline = smw_deadline(WRITER_PERIOD_NS);
@@ -220,9 +221,9 @@ static void start_writer(void)
         sem_init(&sink.wake, 0, 0);
     sink.writer_generation = sink.generation;
     pthread_t thread = 0;
-    sink.has_writer = file.is_own_file &&
-                      smw_start_thread(&thread, 0, run_writer, (void *)(intptr_t)sink.generation);
-    if (sink.has_writer)
+    has_writer = file.is_own_file &&
+                 smw_start_thread(&thread, 0, run_writer, (void *)(intptr_t)sink.generation);
+    if (has_writer)
         pthread_detach(thread);
 }
 
@@ -266,10 +267,10 @@ void smw_sink_end(bool a_repeat)
 
 bool smw_sink_queue(const struct smw_entry *entry)
 {
-    if (!sink.has_writer && smw_queue_length() >= REPEATS_PER_OWN_WRITE)
+    if (!has_writer && smw_queue_length() >= REPEATS_PER_OWN_WRITE)
         return false;
     uint64_t count = smw_queue_put(entry);
-    if (count % REPEATS_PER_WAKE == 0 && sink.has_writer) {
+    if (count % REPEATS_PER_WAKE == 0 && has_writer) {
         int error = errno;
         sem_post(&sink.wake);
         errno = error;
@@ -307,6 +308,7 @@ void smw_sink_after_fork(void)
     mutex = (pthread_mutex_t)SMW_MUTEX_INITIALIZER;
     memset(&file, 0, sizeof file);
     memset(&sink, 0, sizeof sink);
+    has_writer = false;
     smw_intake = SMW_WRITE_AT_ONCE;
     smw_queue_after_fork();
 }

@@ -1,10 +1,11 @@
 #include "watch/state.h"
 
+#include "base/hot.h"
 #include "host/thread.h"
 
 static pthread_mutex_t mutex = SMW_MUTEX_INITIALIZER;
 
-_Atomic smw_stamp smw_now = 1;
+SMW_HOT_DATA _Atomic smw_stamp smw_now = 1;
 _Atomic smw_stamp smw_world_changed = 1;
 
 void smw_lock(void)
@@ -25,7 +26,8 @@ bool smw_try_lock(void)
 void smw_change_world(void)
 {
     smw_lock();
-    smw_world_changed = ++smw_now;
+    smw_world_changed = smw_now + 1;
+    smw_now++;
     smw_unlock();
 }
 
@@ -34,6 +36,7 @@ void smw_begin_change(struct smw_watermark *mark)
     smw_lock();
     mark->setters++;
     mark->changed = UINT64_MAX;
+    smw_now++;
     smw_unlock();
 }
 

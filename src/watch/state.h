@@ -15,6 +15,7 @@ bool smw_try_lock(void);
 
 typedef uint64_t smw_stamp;
 
+/* Moves on after anything has changed, or begun to. */
 extern _Atomic smw_stamp smw_now;
 /* The last unload, context destruction or other change that can touch any kernel. */
 extern _Atomic smw_stamp smw_world_changed;

@@ -79,15 +79,12 @@ static void replay(CUgraph exec, unsigned correlation)
     }
 }
 
-/* An instantiated graph keeps the carveouts that it was made with. */
 static CUresult update(CUgraph exec, CUgraph graph)
 {
     if (exec->count != graph->count)
         return fail(CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE);
     for (size_t i = 0; i < exec->count; i++) {
-        struct launch launch = graph->nodes[i]->launch;
-        launch.kernel_carveout = exec->nodes[i]->launch.kernel_carveout;
-        exec->nodes[i]->launch = launch;
+        exec->nodes[i]->launch = graph->nodes[i]->launch;
         if (exec->nodes[i]->child && update(exec->nodes[i]->child, graph->nodes[i]->child))
             return CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE;
     }
@@ -125,8 +122,7 @@ CUresult cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgrap
     return cuGraphClone(&(*node)->child, child);
 }
 
-static CUresult set(struct launch *target, const CUDA_KERNEL_NODE_PARAMS_v1 *given, void *kernel,
-                    bool in_exec)
+static CUresult set(struct launch *target, const CUDA_KERNEL_NODE_PARAMS_v1 *given, void *kernel)
 {
     if (!given)
         return fail(CUDA_ERROR_INVALID_VALUE);
@@ -137,9 +133,8 @@ static CUresult set(struct launch *target, const CUDA_KERNEL_NODE_PARAMS_v1 *giv
     memcpy(launch.grid, (unsigned[]){given->gridDimX, given->gridDimY, given->gridDimZ}, 12);
     memcpy(launch.block, (unsigned[]){given->blockDimX, given->blockDimY, given->blockDimZ}, 12);
     launch.bytes = given->sharedMemBytes;
-    if (!in_exec)
-        launch.kernel_carveout = attribute_of(launch.function, launch.function->context->device,
-                                              CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
+    launch.kernel_carveout = attribute_of(launch.function, launch.function->context->device,
+                                          CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
     CUresult result = check_launch(&launch, true);
     if (!result)
         *target = launch;
@@ -152,7 +147,7 @@ static CUresult add(CUgraphNode *node, CUgraph graph, bool edges_are_good, const
     struct launch launch = {.carveout = UNSET};
     if (!node || !graph || !edges_are_good)
         return fail(CUDA_ERROR_INVALID_VALUE);
-    CUresult result = set(&launch, given, kernel, false);
+    CUresult result = set(&launch, given, kernel);
     if (!result)
         *node = add_launch(graph, &launch);
     return result;
@@ -166,13 +161,13 @@ CUresult cuGraphAddKernelNode(CUgraphNode *node, CUgraph graph, const CUgraphNod
 
 CUresult cuGraphKernelNodeSetParams(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS_v1 *given)
 {
-    return set(&node->launch, given, NULL, false);
+    return set(&node->launch, given, NULL);
 }
 
 CUresult cuGraphExecKernelNodeSetParams(CUgraphExec exec, CUgraphNode node,
                                         const CUDA_KERNEL_NODE_PARAMS_v1 *given)
 {
-    return set(&copy_of((CUgraph)exec, node)->launch, given, NULL, true);
+    return set(&copy_of((CUgraph)exec, node)->launch, given, NULL);
 }
 
 CUresult cuGraphKernelNodeSetAttribute(CUgraphNode node, CUkernelNodeAttrID id,
@@ -253,24 +248,24 @@ CUresult cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *
 
 CUresult cuGraphKernelNodeSetParams_v2(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *given)
 {
-    return set(&node->launch, short_form(given), given->kern, false);
+    return set(&node->launch, short_form(given), given->kern);
 }
 
 CUresult cuGraphNodeSetParams(CUgraphNode node, CUgraphNodeParams *given)
 {
-    return set(&node->launch, short_form(&given->kernel), given->kernel.kern, false);
+    return set(&node->launch, short_form(&given->kernel), given->kernel.kern);
 }
 
 CUresult cuGraphExecKernelNodeSetParams_v2(CUgraphExec exec, CUgraphNode node,
                                            const CUDA_KERNEL_NODE_PARAMS *given)
 {
-    return set(&copy_of((CUgraph)exec, node)->launch, short_form(given), given->kern, true);
+    return set(&copy_of((CUgraph)exec, node)->launch, short_form(given), given->kern);
 }
 
 CUresult cuGraphExecNodeSetParams(CUgraphExec exec, CUgraphNode node, CUgraphNodeParams *given)
 {
     return set(&copy_of((CUgraph)exec, node)->launch, short_form(&given->kernel),
-               given->kernel.kern, true);
+               given->kernel.kern);
 }
 
 CUresult cuGraphExecUpdate_v2(CUgraphExec exec, CUgraph graph, CUgraphExecUpdateResultInfo *info)

@@ -34,6 +34,7 @@ static const struct {
     {"cuStreamBeginCapture", 10010},
     {"cuCtxCreate", 3020},
     {"cuCtxDestroy", 4000},
+    {"cuStreamDestroy", 4000},
 };
 
 /* By dlvsym, which a preloaded dlsym does not see: the real driver uses neither. */

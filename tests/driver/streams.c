@@ -3,6 +3,7 @@
 
 static _Thread_local struct CUstream_st own_stream;
 static _Thread_local CUstream capturing;
+static _Thread_local CUstream spare; /* its address is the next to be handed out */
 
 CUstream stream_of(CUstream stream, bool per_thread)
 {
@@ -16,7 +17,8 @@ CUstream stream_of(CUstream stream, bool per_thread)
 CUresult cuStreamCreate(CUstream *stream, unsigned flags)
 {
     (void)flags;
-    *stream = calloc(1, sizeof **stream);
+    *stream = spare ? spare : calloc(1, sizeof **stream);
+    spare = NULL;
     (*stream)->context = current();
     return usable(current());
 }
@@ -81,4 +83,11 @@ CUresult cuStreamGetCaptureInfo_v2(CUstream handle, CUstreamCaptureStatus *statu
         *count = stream->last != NULL;
     }
     return cuStreamIsCapturing(handle, status);
+}
+
+CUresult cuStreamDestroy_v2(CUstream stream)
+{
+    free(spare);
+    spare = stream;
+    return CUDA_SUCCESS;
 }

@@ -167,14 +167,14 @@ def test_update_in_place(machine, update, kernel, hint):
         *(step.format(kernel=kernel) for step in UPDATES[update]),
         "replay e times=2",
     )
-    assert ran(run, "kernel", "dynamic_bytes") == [("k", 128), (kernel, 4096), (kernel, 4096)]
+    assert ran(run, "kernel", "carveout_bytes") == [("k", 32768), *[(kernel, 233472)] * 2]
 
 
 def test_update_with_another_carveout_attribute(machine):
     steps = ["kernel k", "graph g", "node g n k dynamic=4096", "node-attribute n carveout=0"]
     steps += ["instantiate e g", "replay e", "node-attribute n carveout=100", "update e g"]
     run = machine.steps(*steps, "replay e")
-    assert ran(run, "carveout_percent")[0] == 0
+    assert ran(run, "carveout_percent") == [0, 100]
 
 
 def test_child_updated_and_node_disabled(machine):

@@ -197,9 +197,20 @@ def test_carveout_that_no_percentage_yields(machine):
     assert "it can have 64 KiB, 100 KiB, 132 KiB, 164 KiB, 196 KiB, 228 KiB" in run.stderr
 
 
-def test_carveout_on_a_driver_without_the_launch_attribute(machine):
-    run = machine.steps("kernel k", "launch k times=2", CARVEOUT="k=50", old_driver=True)
-    assert (run.printed("launch"), run.stderr.count("CUDA 12.5 or later")) == ([0], 1)
+@pytest.mark.parametrize("handle", ["function", "kernel"])
+def test_override_leaves_the_programs_own_carveout_in_place(machine, handle):
+    steps = [
+        f"kernel k as={handle}",
+        "carveout k 100",
+        "launch k times=3",
+        "launch k dynamic=40960",
+    ]
+    run = machine.steps(*steps, "carveout k 28", "launch k dynamic=40960", CARVEOUT="k=32K")
+    assert pick(run.launches, "carveout_percent", "carveout_override")[2:] == [
+        (100, 14),
+        (100, None),
+        (28, None),
+    ]
 
 
 @pytest.mark.gpu

@@ -68,6 +68,12 @@ def test_kernel_runs_on_its_streams_device(machine):
     assert pick(run.launches, "device", "dynamic_limit") == [(1, 65536), (0, 49152)]
 
 
+def test_stream_address_reused_on_another_device(machine):
+    steps = ["kernel k as=kernel", "stream s", "launch k stream=s times=2", "device 1", "stream s"]
+    run = machine.steps(*steps, "launch k stream=s", gpus="9.0,7.5")
+    assert pick(run.launches, "device") == [0, 0, 1]
+
+
 def test_cache_config_of_function_then_kernel_then_context(machine):
     steps = ["context-cache 3", "cache k 1", "cache k 2 on=function", "cache k 0 on=function"]
     launch = "launch k dynamic=4096 times=2"

@@ -20,7 +20,11 @@ STEPS_PER_TURN = 2
 def phase_variable() -> ctypes.c_int:
     library = os.path.realpath(os.environ["LD_PRELOAD"])
     symbols = subprocess.check_output(["nm", library], text=True).splitlines()
-    offset = next(int(line.split()[0], 16) for line in symbols if line.endswith(" smw_session"))
+    offset = next(
+        int(line.split()[0], 16)
+        for line in symbols
+        if " smw_session" in line and line.split()[1] in "dD"
+    )
     maps = Path("/proc/self/maps").read_text().splitlines()
     base = next(int(line.split("-")[0], 16) for line in maps if line.endswith(library))
     return ctypes.c_int.from_address(base + offset)

@@ -271,7 +271,10 @@ static int leave_context(const struct step *step)
 
 static int new_stream(const struct step *step)
 {
-    return cuStreamCreate((CUstream *)&thing(step->words[1])->handle, 0);
+    CUstream *stream = (CUstream *)&thing(step->words[1])->handle;
+    if (*stream)
+        CALL(cuStreamDestroy_v2)(*stream);
+    return cuStreamCreate(stream, 0);
 }
 
 static int synchronise(const struct step *step)

@@ -1,0 +1,14 @@
+/* Which context a stream belongs to, and whether it is being captured, with few queries. */
+#pragma once
+
+#include <stdbool.h>
+
+/* A null per-thread stream must have been made explicit. */
+bool smw_is_captured(void *stream);
+/* A CUkernel runs in its stream's context, whichever is current. NULL if there is none. */
+void *smw_context_of_stream(void *stream, bool is_captured);
+
+/* Only while a capture is open is the driver asked about one. */
+void smw_count_open_captures(int change);
+/* Call before the driver can give a stream's address to another. */
+void smw_streams_die(void);
