@@ -64,6 +64,7 @@ preload_sources = files(
   'watch/devices.c',
   'watch/driver.c',
   'watch/emulation.c',
+  'watch/glance.c',
   'watch/graph_nodes.c',
   'watch/graphs.c',
   'watch/handles.c',

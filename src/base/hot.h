@@ -8,3 +8,4 @@
 #define SMW_COLD __attribute__((cold, noinline))
 /* Puts the small variables that every launch reads side by side. */
 #define SMW_HOT_DATA __attribute__((section(".data.hot")))
+#define SMW_RARELY(condition) __builtin_expect(!!(condition), 0)

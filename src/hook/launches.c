@@ -5,14 +5,19 @@
 
 #include "base/hot.h"
 #include "hook/table.h"
+#include "watch/glance.h"
 #include "watch/graph_nodes.h"
 #include "watch/handles.h"
 
-static inline void begin(struct smw_launch *launch, const struct smw_call *call, void *stream)
+static void *explicit_stream(const struct smw_call *call, void *stream)
+{
+    return !stream && call->null_stream == SMW_PER_THREAD ? SMW_STREAM_PER_THREAD : stream;
+}
+
+static void begin(struct smw_launch *launch, const struct smw_call *call, void *stream)
 {
     launch->api = call->api;
-    launch->stream =
-        !stream && call->null_stream == SMW_PER_THREAD ? SMW_STREAM_PER_THREAD : stream;
+    launch->stream = explicit_stream(call, stream);
     launch->context = NULL;
     launch->is_node = launch->keeps_hint = false;
     launch->can_change_attribute = true;
@@ -20,7 +25,7 @@ static inline void begin(struct smw_launch *launch, const struct smw_call *call,
     smw_launch_begin(launch);
 }
 
-static inline int end(struct smw_launch *launch, int result)
+static int end(struct smw_launch *launch, int result)
 {
     struct smw_tally *tally = smw_launch_end(launch, result);
     if (launch->captured && result == SMW_SUCCESS)
@@ -28,13 +33,30 @@ static inline int end(struct smw_launch *launch, int result)
     return result;
 }
 
+SMW_COLD static int launch_in_full(const struct smw_call *call, struct smw_launch_request request,
+                                   void *stream, void **arguments, void **extra)
+{
+    struct smw_launch launch = {.request = request};
+    begin(&launch, call, stream);
+    struct smw_dim3 grid = request.grid;
+    struct smw_dim3 block = request.block;
+    int(*real) SMW_PARAMETERS(launch) = call->real;
+    return end(&launch, launch.refusal ? launch.refusal
+                                       : real(request.handle, grid.x, grid.y, grid.z, block.x,
+                                              block.y, block.z, (unsigned)request.dynamic_bytes,
+                                              stream, arguments, extra));
+}
+
 SMW_HOT SMW_HANDLER(launch)
 {
-    struct smw_launch launch;
-    launch.request = (struct smw_launch_request){
+    struct smw_launch_request request = {
         .handle = handle, .dynamic_bytes = bytes, .grid = {gx, gy, gz}, .block = {bx, by, bz}};
-    begin(&launch, call, stream);
-    return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch));
+    struct smw_glance glance;
+    if (!smw_glance(&glance, &request, explicit_stream(call, stream)))
+        return launch_in_full(call, request, stream, arguments, extra);
+    int result = SMW_FORWARD(launch);
+    smw_end_glance(&glance, call->api, &request, result);
+    return result;
 }
 
 SMW_HANDLER(launch_cooperative)
@@ -67,9 +89,9 @@ bool smw_apply_attribute(struct smw_launch_request *request, int id,
 }
 
 /* Makes the launch with SMEMWATCH_CARVEOUT's percentage in place of its own attribute. */
-SMW_COLD static int launch_overridden(const struct smw_call *call, struct smw_launch *launch,
-                                      const struct smw_cu_launch_config *config, void **arguments,
-                                      void **extra)
+static int launch_overridden(const struct smw_call *call, struct smw_launch *launch,
+                             const struct smw_cu_launch_config *config, void **arguments,
+                             void **extra)
 {
     void *handle = launch->request.handle;
     struct smw_cu_launch_attribute *attributes =
@@ -88,22 +110,35 @@ SMW_COLD static int launch_overridden(const struct smw_call *call, struct smw_la
     return result;
 }
 
-SMW_HOT SMW_HANDLER(launch_ex)
+SMW_COLD static int launch_ex_in_full(const struct smw_call *call,
+                                      struct smw_launch_request request,
+                                      const struct smw_cu_launch_config *config, void **arguments,
+                                      void **extra)
 {
-    struct smw_launch launch;
-    launch.request = (struct smw_launch_request){.handle = handle};
-    if (config) {
-        launch.request.dynamic_bytes = config->dynamic_bytes;
-        launch.request.grid = config->grid;
-        launch.request.block = config->block;
-        for (unsigned i = 0; config->attributes && i < config->attribute_count; i++)
-            smw_apply_attribute(&launch.request, config->attributes[i].id,
-                                &config->attributes[i].value);
-    }
+    void *handle = request.handle;
+    struct smw_launch launch = {.request = request};
     begin(&launch, call, config ? config->stream : NULL);
     if (config && smw_overrides_attribute(&launch))
         return end(&launch, launch_overridden(call, &launch, config, arguments, extra));
     return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch_ex));
+}
+
+SMW_HOT SMW_HANDLER(launch_ex)
+{
+    struct smw_launch_request request = {.handle = handle};
+    if (config) {
+        request.dynamic_bytes = config->dynamic_bytes;
+        request.grid = config->grid;
+        request.block = config->block;
+        for (unsigned i = 0; config->attributes && i < config->attribute_count; i++)
+            smw_apply_attribute(&request, config->attributes[i].id, &config->attributes[i].value);
+    }
+    struct smw_glance glance;
+    if (!config || !smw_glance(&glance, &request, explicit_stream(call, config->stream)))
+        return launch_ex_in_full(call, request, config, arguments, extra);
+    int result = SMW_FORWARD(launch_ex);
+    smw_end_glance(&glance, call->api, &request, result);
+    return result;
 }
 
 /* One record for each device. */

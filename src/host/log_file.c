@@ -171,6 +171,10 @@ bool smw_log_flush(struct smw_log_file *file, int fd, int64_t limit)
     size_t written = smw_write_all(fd, batch->data, batch->length);
     int error = errno;
     bool whole = written == batch->length;
+    /* Emptied since the last check: these lines go the way of those before them, so that the file
+     * can begin with a first line again. The next check finds it short. */
+    if (whole && file->is_own_file && file->size && lseek(fd, 0, SEEK_CUR) == (off_t)written)
+        whole = ftruncate(fd, 0) == 0;
     const char *newline = memrchr(batch->data, '\n', written);
     if (newline)
         file->whole_size = file->size + (newline + 1 - batch->data);

@@ -9,31 +9,21 @@
 #include "watch/report.h"
 #include "watch/streams.h"
 
-/* False for a request too odd to pack: those are refused, or at least rare. */
-static bool make_key(const struct smw_launch *launch, struct smw_memo_key *key)
+bool smw_launch_key(struct smw_memo_key *key, const struct smw_launch_request *request,
+                    void *context)
 {
-    const struct smw_launch_request *request = &launch->request;
     struct smw_dim3 block = request->block;
     struct smw_dim3 cluster = request->cluster;
-    if (request->dynamic_bytes >> 32 || (block.x | block.y) >> 11 || block.z >> 7 ||
-        (cluster.x | cluster.y | cluster.z | (uint32_t)request->carveout_percent) >> 8)
-        return false;
-    const struct smw_shape *old = launch->replaces;
-    uint64_t kept =
-        old && old->carveout_override != SMW_UNKNOWN ? (uint64_t)old->carveout_override + 1 : 0;
-    if (old && launch->keeps_hint)
-        kept |= 1U << 7 | (uint64_t)(uint8_t)(old->cache_config + 1) << 8 |
-                (uint64_t)(uint8_t)(old->carveout_percent + 128) << 16;
     *key = (struct smw_memo_key){{
         (uintptr_t)request->handle,
-        (uintptr_t)launch->context,
+        (uintptr_t)context,
         request->dynamic_bytes << 32 | block.x | block.y << 11 | block.z << 22,
         SMW_MEMO_LAUNCH | (uint64_t)request->has_cluster << 4 |
-            (uint64_t)request->has_carveout << 5 | (uint64_t)launch->can_change_attribute << 6 |
-            cluster.x << 8 | cluster.y << 16 | (uint64_t)cluster.z << 24 |
-            (uint64_t)request->carveout_percent << 32 | kept << 40,
+            (uint64_t)request->has_carveout << 5 | cluster.x << 8 | cluster.y << 16 |
+            (uint64_t)cluster.z << 24 | (uint64_t)request->carveout_percent << 32,
     }};
-    return true;
+    return !(request->dynamic_bytes >> 32 | (block.x | block.y) >> 11 | block.z >> 7 |
+             (cluster.x | cluster.y | cluster.z | (uint32_t)request->carveout_percent) >> 8);
 }
 
 static void override_carveout(struct smw_launch *launch, const struct smw_target *target,
@@ -57,7 +47,7 @@ static void override_carveout(struct smw_launch *launch, const struct smw_target
 }
 
 /* Lets the settings that act before a launch have their say. */
-SMW_COLD static void intervene(struct smw_launch *launch)
+static void intervene(struct smw_launch *launch)
 {
     const struct smw_settings *settings = &smw_session.settings;
     if (settings->measure)
@@ -96,7 +86,11 @@ void smw_launch_begin(struct smw_launch *launch)
         launch->captured = smw_is_captured(launch->stream);
         launch->context = smw_context_of_stream(launch->stream, launch->captured);
     }
-    launch->has_key = make_key(launch, &launch->key);
+    /* A node that keeps something of its former self has more to it than a key can hold. */
+    bool inherits = launch->keeps_hint ||
+                    (launch->replaces && launch->replaces->carveout_override != SMW_UNKNOWN) ||
+                    (launch->request.has_carveout && !launch->can_change_attribute);
+    launch->has_key = !inherits && smw_launch_key(&launch->key, &launch->request, launch->context);
     launch->known = launch->has_key && smw_memo_find(&launch->key, &launch->memo);
     launch->carveout_override = launch->limit_before_bytes = SMW_UNKNOWN;
     launch->refusal = SMW_SUCCESS;
@@ -113,19 +107,14 @@ static bool vouches_for_handle(int result)
            result != SMW_CU_CONTEXT_IS_DESTROYED;
 }
 
-static struct smw_occasion occasion_of(const struct smw_launch *launch)
-{
-    return (struct smw_occasion){.time_ns = launch->time_ns,
-                                 .api = launch->api,
-                                 .grid = launch->request.grid,
-                                 .captured = launch->captured};
-}
-
 static void record(struct smw_launch *launch, struct smw_tally *tally, uint32_t correlation)
 {
     if (correlation && !launch->captured)
         smw_expect_measurement(correlation, tally);
-    smw_record_call(tally, occasion_of(launch));
+    smw_record_call(tally, (struct smw_occasion){.time_ns = launch->time_ns,
+                                                 .api = launch->api,
+                                                 .grid = launch->request.grid,
+                                                 .captured = launch->captured});
 }
 
 static struct smw_tally *examine(struct smw_launch *launch, int result, uint32_t correlation)
@@ -159,7 +148,7 @@ static bool is_repeat(const struct smw_launch *launch, int result)
            smw_memo_still_holds(&launch->memo, launch->stamp);
 }
 
-SMW_COLD static struct smw_tally *end_in_full(struct smw_launch *launch, int result)
+struct smw_tally *smw_launch_end(struct smw_launch *launch, int result)
 {
     struct smw_borrowed borrowed = smw_borrow_thread();
     uint32_t correlation = smw_take_correlation();
@@ -175,15 +164,6 @@ SMW_COLD static struct smw_tally *end_in_full(struct smw_launch *launch, int res
     }
     smw_return_thread(borrowed);
     return tally;
-}
-
-struct smw_tally *smw_launch_end(struct smw_launch *launch, int result)
-{
-    if (smw_session.acts_before_launches || !is_repeat(launch, result))
-        return end_in_full(launch, result);
-    launch->api = smw_claim_api(kind_of(launch), launch->api);
-    smw_record_accepted(launch->memo.tally, occasion_of(launch));
-    return launch->memo.tally;
 }
 
 SMW_COLD void smw_launch_unseen(const char *api, const struct smw_launch_request *request,

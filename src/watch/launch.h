@@ -52,6 +52,10 @@ static inline bool smw_overrides_attribute(const struct smw_launch *launch)
            launch->can_change_attribute;
 }
 
+/* False for a request too odd to pack: those are refused, or at least rare. */
+bool smw_launch_key(struct smw_memo_key *key, const struct smw_launch_request *request,
+                    void *context);
+
 void smw_launch_begin(struct smw_launch *launch);
 /* Returns the launch's tally if it is remembered, or NULL. Might not return, by policy. */
 struct smw_tally *smw_launch_end(struct smw_launch *launch, int result);

@@ -55,6 +55,14 @@ SMW_COLD static bool check_again(struct slot *slot, const struct smw_memo_value 
     return fresh;
 }
 
+void smw_memo_prefetch(const struct smw_memo_key *key)
+{
+    struct slot *table = READ(slots);
+    uint64_t hash = hash_of(key);
+    for (unsigned probe = 0; table && probe < 2; probe++)
+        __builtin_prefetch(&table[(hash + probe) % SLOTS]);
+}
+
 bool smw_memo_find(const struct smw_memo_key *key, struct smw_memo_value *value)
 {
     struct slot *table = READ(slots);
@@ -67,7 +75,6 @@ bool smw_memo_find(const struct smw_memo_key *key, struct smw_memo_value *value)
         if (!has_key(slot, key))
             continue;
         *value = (struct smw_memo_value){READ(slot->kernel), READ(slot->tally), READ(slot->stamp)};
-        __builtin_prefetch(value->tally, 1);
         if (version & VERSION_STEP || READ(slot->version) >> 32 != version >> 32)
             return false;
         uint64_t checked = version >> 32 << 32 | (uint32_t)READ(smw_now);

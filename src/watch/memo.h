@@ -22,11 +22,13 @@ struct smw_memo_value {
 };
 
 bool smw_memo_find(const struct smw_memo_key *key, struct smw_memo_value *value);
-/* Whether a value that was found at the time `then` is good still. */
+/* Starts to fetch the key's entry, for a look-up after the real call. */
+void smw_memo_prefetch(const struct smw_memo_key *key);
+/* Whether a value that has been found was good throughout a call that began at `then`. */
 static inline bool smw_memo_still_holds(const struct smw_memo_value *value, smw_stamp then)
 {
     return atomic_load_explicit(&smw_now, memory_order_acquire) == then ||
-           smw_kernel_unchanged_since(value->kernel, value->stamp);
+           smw_kernel_unchanged_since(value->kernel, value->stamp < then ? value->stamp : then);
 }
 void smw_memo_keep(const struct smw_memo_key *key, const struct smw_memo_value *value);
 

@@ -239,8 +239,12 @@ bool smw_sink_begin(smw_entry_writer *write_entry, bool essential)
         open_log();
     else if (sink.condition == OPEN || (sink.condition == FULL && essential))
         repair();
-    if (sink.condition == OPEN)
+    if (sink.condition == OPEN && smw_queue_length()) {
         smw_queue_drain(write_entry, true);
+        flush();
+        if (sink.condition == OPEN) /* that can have taken a while */
+            repair();
+    }
     if (sink.condition == OPEN || (sink.condition == FULL && essential))
         return true;
     smw_sink_end(false);

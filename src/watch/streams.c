@@ -25,6 +25,11 @@ void smw_count_open_captures(int change)
     open_captures += change;
 }
 
+bool smw_has_open_captures(void)
+{
+    return atomic_load_explicit(&open_captures, memory_order_relaxed);
+}
+
 void smw_streams_die(void)
 {
     deaths++;
@@ -33,9 +38,17 @@ void smw_streams_die(void)
 bool smw_is_captured(void *stream)
 {
     int status = 0;
-    return atomic_load_explicit(&open_captures, memory_order_relaxed) &&
-           (uintptr_t)stream >= (uintptr_t)SMW_STREAM_PER_THREAD &&
+    return smw_has_open_captures() && (uintptr_t)stream >= (uintptr_t)SMW_STREAM_PER_THREAD &&
            SMW_ASK(cuStreamIsCapturing, stream, &status) && status;
+}
+
+SMW_COLD static void *ask_driver(struct known_stream *entry, struct known_stream fresh,
+                                 bool is_captured)
+{
+    if (is_captured || !SMW_ASK(cuStreamGetCtx, fresh.stream, &fresh.context))
+        return smw_current_context();
+    *entry = fresh;
+    return fresh.context;
 }
 
 void *smw_context_of_stream(void *stream, bool is_captured)
@@ -47,8 +60,5 @@ void *smw_context_of_stream(void *stream, bool is_captured)
     struct known_stream fresh = {stream, NULL, atomic_load_explicit(&deaths, memory_order_acquire)};
     if (entry->stream == stream && entry->deaths == fresh.deaths)
         return entry->context;
-    if (is_captured || !SMW_ASK(cuStreamGetCtx, stream, &fresh.context))
-        return smw_current_context();
-    *entry = fresh;
-    return fresh.context;
+    return ask_driver(entry, fresh, is_captured);
 }

@@ -7,10 +7,10 @@
 
 struct smw_tally {
     struct smw_link link;
-    _Atomic uint64_t calls; /* captured launches aside */
+    _Atomic uint64_t calls;         /* captured launches aside */
+    struct smw_tally *_Atomic next; /* in the order first seen */
     _Atomic uint64_t captured;
     _Atomic uint64_t replayed;
-    struct smw_tally *_Atomic next; /* in the order first seen */
     struct smw_kernel *kernel;
     struct smw_device *device;
     int32_t id;      /* SMW_UNKNOWN for one that is not remembered */

@@ -82,6 +82,8 @@ def test_another_namespace_runs_unseen(machine):
     ],
 )
 def test_second_preload(machine, rival, style, route, we_are_first):
+    if rival == "rival_dlsym" and machine.build.sanitizer:
+        pytest.skip("the rival's own dlsym cannot run while a sanitizer starts")
     libraries = [machine.build.library, machine.build.program(f"lib{rival}.so")]
     run = machine.steps(
         f"route {route}",

@@ -4,6 +4,7 @@
  *
  * Each round prints two host times per launch, in nanoseconds: bare, then wrapped. With a counter
  * library the second is bare under CUPTI's kernel activity, which cannot be taken in turns. */
+#include <alloca.h>
 #include <cuda.h>
 #include <dlfcn.h>
 #include <pthread.h>
@@ -89,7 +90,8 @@ static void load_kernels(void)
     free(ptx);
 }
 
-static double take_turn(const struct entries *by, CUstream stream, int *next)
+__attribute__((noinline)) static double take_turn(const struct entries *by, CUstream stream,
+                                                  int *next)
 {
     void *no_arguments[1];
     double total = 0;
@@ -109,6 +111,15 @@ static double take_turn(const struct entries *by, CUstream stream, int *next)
     return total / (BURST * BURSTS_PER_TURN);
 }
 
+/* Where the stack lies moves a launch's time by some percent, and a wrapper moves the stack. */
+__attribute__((noinline)) static double take_turn_at(int depth, const struct entries *by,
+                                                     CUstream stream, int *next)
+{
+    volatile char *padding = alloca((size_t)depth + 1);
+    padding[0] = 0;
+    return take_turn(by, stream, next) + padding[0];
+}
+
 static void *work(void *data)
 {
     struct worker *worker = data;
@@ -124,7 +135,8 @@ static void *work(void *data)
             int (*start)(void) = dlsym(dlopen(counter_library, RTLD_NOW), "InitializeInjection");
             must(!start || !start(), "starting CUPTI");
         }
-        worker->times[round][side] = take_turn(&entries[side], worker->stream, &next);
+        worker->times[round][side] =
+            take_turn_at(round * 208 % 4096, &entries[side], worker->stream, &next);
     }
     return NULL;
 }

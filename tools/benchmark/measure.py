@@ -43,7 +43,7 @@ def run(command: Command, env: dict[str, str]) -> subprocess.CompletedProcess[st
         result = subprocess.run(
             command, cwd=folder, env={**os.environ, **env}, capture_output=True, text=True
         )
-    if result.returncode or "incomplete" in result.stderr:
+    if result.returncode or ("incomplete" in result.stderr and "SMEMWATCH_LOG_LIMIT" in env):
         sys.exit(f"{command} failed:\n{result.stderr}")
     return result
 

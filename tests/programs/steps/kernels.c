@@ -130,7 +130,8 @@ static CUlaunchConfig config_of(const struct step *step, CUlaunchAttribute attri
         .blockDimY = 1,
         .blockDimZ = (unsigned)number_of(step, "depth", 1),
         .sharedMemBytes = (unsigned)number_of(step, "dynamic", 0),
-        .hStream = thing(text_of(step, "stream", "none"))->handle,
+        .hStream =
+            text_of(step, "stream", NULL) ? thing(text_of(step, "stream", ""))->handle : NULL,
         .attrs = attributes,
     };
     if (text_of(step, "cluster", NULL))

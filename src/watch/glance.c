@@ -1,0 +1,55 @@
+#include "watch/glance.h"
+
+#include "base/hot.h"
+#include "watch/call.h"
+#include "watch/report.h"
+#include "watch/streams.h"
+
+bool smw_glance(struct smw_glance *glance, const struct smw_launch_request *request, void *stream)
+{
+    const struct smw_runtime_call *outer = smw_runtime_call(SMW_LAUNCH_CALL);
+    if (SMW_RARELY(smw_session.acts_before_launches || smw_has_open_captures() ||
+                   (outer && outer->dynamic_bytes > UINT32_MAX)))
+        return false;
+    glance->stamp = atomic_load_explicit(&smw_now, memory_order_acquire);
+    if (SMW_RARELY(!smw_launch_key(&glance->key, request, smw_context_of_stream(stream, false))))
+        return false;
+    smw_memo_prefetch(&glance->key);
+    glance->time_ns = smw_journal_takes_repeats() ? smw_elapsed_ns() : 0;
+    return true;
+}
+
+/* By value, so that the short way need not keep these in memory. */
+SMW_COLD static void go_the_full_way(struct smw_glance glance, const char *api,
+                                     struct smw_launch_request request, int result)
+{
+    struct smw_launch launch = {
+        .api = api,
+        .request = request,
+        .context = (void *)glance.key.words[1],
+        .carveout_override = SMW_UNKNOWN,
+        .limit_before_bytes = SMW_UNKNOWN,
+        .has_key = true,
+        .time_ns = glance.time_ns,
+        .stamp = glance.stamp,
+        .key = glance.key,
+    };
+    smw_launch_end(&launch, result);
+}
+
+void smw_end_glance(const struct smw_glance *glance, const char *api,
+                    const struct smw_launch_request *request, int result)
+{
+    struct smw_memo_value known;
+    if (SMW_RARELY(result != SMW_SUCCESS || !smw_memo_find(&glance->key, &known) ||
+                   !smw_memo_still_holds(&known, glance->stamp))) {
+        go_the_full_way(*glance, api, *request, result);
+        return;
+    }
+    /* Programs launch their kernels in the same order each time round. */
+    __builtin_prefetch(atomic_load_explicit(&known.tally->next, memory_order_relaxed), 1);
+    smw_record_accepted(known.tally,
+                        (struct smw_occasion){.time_ns = glance->time_ns,
+                                              .api = smw_claim_api(SMW_LAUNCH_CALL, api),
+                                              .grid = request->grid});
+}
