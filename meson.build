@@ -36,7 +36,7 @@ preload = shared_library(
   'smemwatch',
   preload_sources,
   include_directories: sources_dir,
-  c_args: demangler_args + lto_args + cc.get_supported_arguments('-mprfchw'),
+  c_args: demangler_args + (lto_args == [] ? [] : ['-flto']) + cc.get_supported_arguments('-mprfchw'),
   link_with: core,
   dependencies: [demangler, dependency('threads'), cc.find_library('dl', required: false)],
   gnu_symbol_visibility: 'hidden',

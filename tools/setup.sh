@@ -77,17 +77,17 @@ find_toolkit() {
 
 # Takes a folder and more meson options. Prints the output only if the build fails.
 build() {
-    local folder=$1 again=()
-    shift
+    local folder=$1
+    local options=(-Dtests=true "-Dtoolkit_include=$toolkit_include" "-Dnvcc=$nvcc" "${@:2}")
     say "building $folder"
-    mkdir -p "$folder"
-    [ ! -f "$folder/build.ninja" ] || again=(--reconfigure)
-    { meson setup "${again[@]}" "$folder" -Dtests=true "-Dtoolkit_include=$toolkit_include" \
-        "-Dnvcc=$nvcc" "$@" && meson compile -C "$folder"; } >"$folder.log" 2>&1 || {
-        cat "$folder.log" >&2
-        return 1
-    }
-    rm "$folder.log"
+    {
+        # A folder that another machine or another meson made has to be started afresh.
+        { [ -f "$folder/build.ninja" ] && meson setup --reconfigure "$folder" "${options[@]}"; } ||
+            { rm -rf "$folder" && meson setup "$folder" "${options[@]}"; }
+    } >"$folder.log" 2>&1 && meson compile -C "$folder" >>"$folder.log" 2>&1 && rm "$folder.log" &&
+        return
+    cat "$folder.log" >&2
+    return 1
 }
 
 # Whether the real driver is there, with a device. Needs a build.

@@ -118,7 +118,7 @@ SMW_COLD static int launch_ex_in_full(const struct smw_call *call,
     void *handle = request.handle;
     struct smw_launch launch = {.request = request};
     begin(&launch, call, config ? config->stream : NULL);
-    if (config && smw_overrides_attribute(&launch))
+    if (config && config->attributes && config->attribute_count && smw_overrides_attribute(&launch))
         return end(&launch, launch_overridden(call, &launch, config, arguments, extra));
     return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch_ex));
 }

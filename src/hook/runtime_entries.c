@@ -73,12 +73,31 @@ SMW_COLD static void *bind(const void *caller, int version, int hook)
     return target;
 }
 
-static inline void *target_for(const void *caller, int version, int hook)
+/* A thread's last binding: the list of clients is a chain of cache misses. */
+static SMW_THREAD_LOCAL struct binding {
+    uintptr_t start;
+    uintptr_t size;
+    void *target;
+    int which;
+} last;
+
+__attribute__((noinline)) static void *look_up(const void *caller, int version, int hook)
 {
     struct client *client = find_client(caller);
     void *target =
         client ? atomic_load_explicit(&client->targets[version][hook], memory_order_acquire) : NULL;
-    return target ? target : bind(caller, version, hook);
+    if (!target)
+        return bind(caller, version, hook);
+    last = (struct binding){client->start, client->end - client->start, target,
+                            version * HOOK_COUNT + hook};
+    return target;
+}
+
+static inline void *target_for(const void *caller, int version, int hook)
+{
+    bool is_last =
+        last.which == version * HOOK_COUNT + hook && (uintptr_t)caller - last.start < last.size;
+    return is_last ? last.target : look_up(caller, version, hook);
 }
 
 #define ENTRY(name, symbol, handler, target)                                                       \

@@ -77,7 +77,7 @@ struct smw_stack smw_capture_stack(void)
 {
     struct smw_stack stack = {.by_pointer = smw_calls.in_driver_hook && smw_calls.by_pointer,
                               .in_runtime_call = smw_calls.runtime};
-    void *frames[2 * SMW_COUNT(stack.frames)];
+    void *frames[3 * SMW_COUNT(stack.frames)];
     int count = smw_backtrace(frames, (int)SMW_COUNT(frames));
     /* Our frames come in two runs where a hook on the runtime led to one on the driver. A sanitizer
      * puts a frame of its own even before the first. */

@@ -5,7 +5,7 @@
 #include "log/record.h"
 
 struct smw_stack {
-    void *frames[24]; /* from the first outside us and the driver */
+    void *frames[16]; /* from the first outside us and the driver */
     int count;
     bool by_pointer;
     bool in_runtime_call;

@@ -56,7 +56,8 @@ __attribute__((destructor)) static void look_for_unseen_cuda(void)
         !smw_driver->cuCtxGetCurrent)
         return;
     void *context = NULL;
-    if (smw_driver->cuCtxGetCurrent(&context) != SMW_NOT_INITIALIZED && smw_is_watching())
+    int result = smw_driver->cuCtxGetCurrent(&context);
+    if ((result == SMW_SUCCESS || result == SMW_CU_DEINITIALIZED) && smw_is_watching())
         smw_session.cuda_initialised = true;
 }
 

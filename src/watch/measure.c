@@ -160,7 +160,8 @@ void smw_expect_graph_measurements(uint32_t correlation, const struct smw_graph_
     measuring.has_replayed = true;
     if (!kernels)
         measuring.passed_one_over = true;
-    expect(correlation, kernels, count);
+    else
+        expect(correlation, kernels, count);
 }
 
 void smw_measure_after_fork(void)

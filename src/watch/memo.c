@@ -58,9 +58,10 @@ SMW_COLD static bool check_again(struct slot *slot, const struct smw_memo_value 
 void smw_memo_prefetch(const struct smw_memo_key *key)
 {
     struct slot *table = READ(slots);
-    uint64_t hash = hash_of(key);
-    for (unsigned probe = 0; table && probe < 2; probe++)
-        __builtin_prefetch(&table[(hash + probe) % SLOTS]);
+    struct slot *slot = table ? &table[hash_of(key) % SLOTS] : NULL;
+    /* The entry is most often in one of these; a prefetch past the end is harmless. */
+    for (uintptr_t probe = 0; probe < 3; probe++)
+        __builtin_prefetch((const void *)((uintptr_t)slot + probe * sizeof *slot));
 }
 
 bool smw_memo_find(const struct smw_memo_key *key, struct smw_memo_value *value)

@@ -173,6 +173,12 @@ def test_case_12_occupancy_before_opt_in(machine, query):
     run.says("occupancy-before-opt-in", f"before the query, cuFuncSetAttribute(function, {OPT_IN}")
 
 
+@pytest.mark.gpu
+def test_cluster_query_before_opt_in(machine):
+    run = machine.steps("kernel k", "query-clusters k dynamic=65536 blocks=2 cluster=2")
+    assert (run.printed("query-clusters"), run.codes) == ([0], ["occupancy-before-opt-in"])
+
+
 def test_other_empty_answers_are_not_blamed_on_the_opt_in(machine):
     run = machine.steps("kernel k", "query k dynamic=232449", "query k dynamic=65536 threads=2048")
     assert (run.printed("query"), run.logs) == ([0, 0], [])

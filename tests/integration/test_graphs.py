@@ -212,3 +212,14 @@ def test_unique_mode_counts_replays_without_logging_them(machine):
 def test_updated_graph_holds_the_blocks_that_the_log_says(machine, update, kernel, hint):
     run = machine.run("resident-static", update, kernel, hint)
     assert (run.status, run.printed("blocks")) == (0, ran(run, "blocks_per_sm"))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("form", ["v1", "generic"])
+def test_other_forms_of_instantiation_update_and_attributes(machine, form):
+    steps = ["kernel k", "graph g", "node g a k dynamic=4096", "node g b k dynamic=8192"]
+    steps += ["node-attribute a carveout=100", "copy-attributes b a", f"instantiate e g via={form}"]
+    steps += ["replay e", "set-node a k dynamic=128", f"update e g via={form}", "replay e"]
+    assert ran(machine.steps(*steps), "dynamic_bytes", "carveout_percent") == [
+        (size, 100) for size in (4096, 8192, 128, 8192)
+    ]

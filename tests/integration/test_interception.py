@@ -77,6 +77,16 @@ def test_legacy_launch(machine):
     ]
 
 
+@pytest.mark.gpu
+def test_listed_kernel_and_multi_device_launch(machine):
+    steps = ["kernel k as=listed", "launch k", "kernel j", "stream s"]
+    run = machine.steps(*steps, "launch-on-devices j stream=s dynamic=256")
+    assert pick(run.launches, "kernel", "api", "result") == [
+        ("k", "cuLaunchKernel", 0),
+        ("j", "cuLaunchCooperativeKernelMultiDevice", 0),
+    ]
+
+
 def plugin(machine, name, *options):
     return " ".join(["plugin", str(machine.build.program(f"lib{name}.so")), *options])
 

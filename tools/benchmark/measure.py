@@ -90,7 +90,7 @@ def time_others(processes: int, rounds: int) -> None:
 def count_instructions() -> None:
     def instructions(env: dict[str, str], launches: int) -> int:
         with tempfile.TemporaryDirectory() as folder:
-            options = ("--tool=callgrind", "--separate-threads=yes")
+            options = ("--tool=callgrind", "--separate-threads=yes", "--toggle-collect=launch")
             steps = ("route dlsym", "kernel k", f"launch k times={launches}")
             run(("valgrind", *options, f"--callgrind-out-file={folder}/out", STEPS, *steps), env)
             counts = Path(folder, "out-01").read_text()
@@ -101,10 +101,8 @@ def count_instructions() -> None:
         return (instructions(env, 8000) - instructions(env, 4000)) / 4000
 
     bare = per_launch({})
-    for mode in list(MODES)[:2]:
-        print(f"instructions added per launch, {mode}: {per_launch(MODES[mode]) - bare:.0f}")
-    # valgrind runs one thread at a time, so the launching thread does some of the writer's work.
-    print(f"instructions added per launch, full log: at most {per_launch(FULL_LOG) - bare:.0f}")
+    for mode, env in MODES.items():
+        print(f"instructions added to the launching thread, {mode}: {per_launch(env) - bare:.0f}")
 
 
 def time_start() -> None:

@@ -106,6 +106,12 @@ static int set_node_attribute(const struct step *step)
         &value);
 }
 
+/* copy-attributes TO FROM */
+static int copy_attributes(const struct step *step)
+{
+    return CALL_NEWER(cuGraphKernelNodeCopyAttributes)(handle_at(step, 1), handle_at(step, 2));
+}
+
 /* child GRAPH NODE CHILD */
 static int add_child(const struct step *step)
 {
@@ -136,6 +142,13 @@ static int clone_graph(const struct step *step)
 /* instantiate EXEC GRAPH */
 static int instantiate(const struct step *step)
 {
+    CUDA_GRAPH_INSTANTIATE_PARAMS parameters = {0};
+    if (via(step, "v1"))
+        return CALL_NEWER(cuGraphInstantiate_v2)(place_at(step, 1), handle_at(step, 2), NULL, NULL,
+                                                 0);
+    if (via(step, "generic"))
+        return CALL_NEWER(cuGraphInstantiateWithParams)(place_at(step, 1), handle_at(step, 2),
+                                                        &parameters);
     return CALL(cuGraphInstantiateWithFlags)(place_at(step, 1), handle_at(step, 2), 0);
 }
 
@@ -143,6 +156,9 @@ static int instantiate(const struct step *step)
 static int update(const struct step *step)
 {
     CUgraphExecUpdateResultInfo outcome;
+    if (via(step, "v1"))
+        return CALL_NEWER(cuGraphExecUpdate)(handle_at(step, 1), handle_at(step, 2),
+                                             &outcome.errorNode, &outcome.result);
     return CALL_NEWER(cuGraphExecUpdate_v2)(handle_at(step, 1), handle_at(step, 2), &outcome);
 }
 
@@ -179,6 +195,7 @@ const struct verb graph_verbs[] = {
     {"set-node", set_node},
     {"set-exec-node", set_exec_node},
     {"node-attribute", set_node_attribute},
+    {"copy-attributes", copy_attributes},
     {"child", add_child},
     {"set-exec-child", set_exec_child},
     {"clone", clone_graph},

@@ -49,8 +49,10 @@ static int load_named(const struct step *step, struct thing *loaded, const char 
             result = CALL(cuModuleGetFunction)((CUfunction *)&loaded->handle, loaded->owner, name);
     } else {
         result = CALL_NEWER(cuLibraryLoadData)((CUlibrary *)&loaded->owner, ptx, 0, 0, 0, 0, 0, 0);
-        if (!result)
+        if (!result && strcmp(as, "listed") != 0)
             result = CALL_NEWER(cuLibraryGetKernel)(&loaded->kernel, loaded->owner, name);
+        if (!result && strcmp(as, "listed") == 0)
+            result = CALL_NEWER(cuLibraryEnumerateKernels)(&loaded->kernel, 1, loaded->owner);
         loaded->handle = loaded->kernel;
         if (!result && strcmp(as, "kernel-function") == 0)
             result = CALL_NEWER(cuKernelGetFunction)((CUfunction *)&loaded->handle, loaded->kernel);
@@ -59,7 +61,8 @@ static int load_named(const struct step *step, struct thing *loaded, const char 
     return result;
 }
 
-/* kernel K [name= static= registers= bounds= cluster= target=] [as=kernel|kernel-function] */
+/* kernel K [name= static= registers= bounds= cluster= target=]
+ *          [as=kernel|kernel-function|listed] */
 static int load(const struct step *step)
 {
     return load_named(step, thing(step->words[1]), text_of(step, "name", step->words[1]));
@@ -204,6 +207,23 @@ static int launch_legacy(const struct step *step)
     return CALL(cuLaunchGrid)(function, (int)number_of(step, "blocks", 1), 1);
 }
 
+static int launch_on_devices(const struct step *step)
+{
+    CUlaunchAttribute attributes[3];
+    CUlaunchConfig c = config_of(step, attributes);
+    CUDA_LAUNCH_PARAMS one = {thing(step->words[1])->handle,
+                              c.gridDimX,
+                              1,
+                              1,
+                              c.blockDimX,
+                              1,
+                              1,
+                              c.sharedMemBytes,
+                              c.hStream,
+                              no_arguments};
+    return CALL_NEWER(cuLaunchCooperativeKernelMultiDevice)(&one, 1, 0);
+}
+
 /* These print the answer in place of the result. */
 static int query(const struct step *step)
 {
@@ -212,6 +232,15 @@ static int query(const struct step *step)
     (&blocks, thing(step->words[1])->handle, (int)number_of(step, "threads", 128),
      (size_t)number_of(step, "dynamic", 0));
     return blocks;
+}
+
+static int query_clusters(const struct step *step)
+{
+    CUlaunchAttribute attributes[3];
+    CUlaunchConfig config = config_of(step, attributes);
+    int clusters = -1;
+    CALL_NEWER(cuOccupancyMaxActiveClusters)(&clusters, thing(step->words[1])->handle, &config);
+    return clusters;
 }
 
 static int query_block_size(const struct step *step)
@@ -342,6 +371,8 @@ const struct verb kernel_verbs[] = {
     {"launch-legacy", launch_legacy},
     {"query", query},
     {"query-block-size", query_block_size},
+    {"query-clusters", query_clusters},
+    {"launch-on-devices", launch_on_devices},
     {"query-bytes", query_bytes},
     {"device-attribute", device_attribute},
     {"device", use_device},

@@ -98,7 +98,7 @@ static int run_step(const struct step *step)
     const struct verb *lists[] = {kernel_verbs, graph_verbs, host_verbs};
     for (size_t i = 0; i < COUNT(lists); i++)
         for (const struct verb *verb = lists[i]; verb->name; verb++)
-            if (strcmp(verb->name, step->words[0]) == 0)
+            if (step->count && strcmp(verb->name, step->words[0]) == 0)
                 return verb->run(step);
     fprintf(stderr, "steps: no such step: %s\n", step->words[0]);
     exit(64);
@@ -138,8 +138,6 @@ static void parse(struct step *step, char *text)
     char *rest;
     for (char *word = strtok_r(text, " ", &rest); word; word = strtok_r(NULL, separator, &rest))
         step->words[step->count++] = word;
-    if (!step->count)
-        exit(64);
 }
 
 int main(int argc, char **argv)

@@ -1,0 +1,67 @@
+"""The docs name what the code has, and their recipes work."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT
+
+pytestmark = pytest.mark.plain_build
+
+
+def doc(name):
+    return (ROOT / "docs" / name).read_text()
+
+
+def recipe(language):
+    return re.search(rf"```{language}\n(.*?)```", doc("ci.md"), re.DOTALL).group(1)
+
+
+def test_settings_and_their_defaults(machine):
+    settings = machine.steps("kernel k", "launch k").log.records[0]["settings"]
+    rows = re.findall(r"^\| `(SMEMWATCH_\w+)` \| (?:`(.*?)`|none) \|", doc("settings.md"), re.M)
+    assert {name: default or None for name, default in rows} == settings
+
+
+def test_codes_and_their_severities():
+    table = re.findall(r'"([\w-]+)", +SMW_(\w+)\)', (ROOT / "src/log/codes.h").read_text())
+    rows = re.findall(r"^\| `([\w-]+)` \| (error|warning|note) \|", doc("findings.md"), re.M)
+    assert sorted(rows) == sorted((code, severity.lower()) for code, severity in table)
+
+
+def test_every_field_is_described():
+    fields = set(re.findall(r'KEY\("(\w+)"\)', (ROOT / "src/log/writer.c").read_text()))
+    assert len(fields) > 60
+    assert {field for field in fields if f"`{field}`" not in doc("log-format.md")} == set()
+
+
+@pytest.mark.parametrize(("size", "status"), [(1024, 0), (131072, 86)])
+def test_pytest_recipe(machine, size, status):
+    folder = machine.new_folder()
+    library = machine.build.program("libown.so")
+    (folder / "test_tiles.py").write_text(
+        f"import ctypes\nown = ctypes.CDLL('{library}')\n"
+        f"def test_tiles():\n    own.opt_in({size})\n    assert own.run({size}) == 0\n"
+    )
+    script = f"library={machine.build.library}\n" + recipe("sh").replace("python", sys.executable)
+    run = machine.run(Path("/bin/sh"), "-c", script, folder=folder, preload=[])
+    assert (run.status, "1 passed" in run.stdout) == (status, True)
+    assert ("test_tiles: launch of in_library would be refused" in run.stdout) == bool(status)
+
+
+@pytest.mark.parametrize(("size", "passes"), [(1024, True), (131072, False)])
+def test_ctest_recipe(machine, size, passes):
+    ctest = Path(shutil.which("ctest") or pytest.skip("needs cmake"))
+    steps = f'"kernel k" "opt-in k {size}" "launch k dynamic={size}"'
+    lines = recipe("cmake").replace("reduce_test", f"{machine.build.program('run_steps')} {steps}")
+    opening = "cmake_minimum_required(VERSION 3.18)\nproject(app C)\nenable_testing()\n"
+    (machine.folder / "CMakeLists.txt").write_text(opening + lines)
+    folder = machine.new_folder()
+    configure = ["cmake", f"-DCMAKE_LIBRARY_PATH={machine.build.folder}", machine.folder]
+    subprocess.run(configure, cwd=folder, check=True, capture_output=True)
+    run = machine.run(ctest, folder=folder, preload=[])
+    assert (run.status == 0, run.codes) == (passes, [] if passes else ["not-portable"])
