@@ -2,7 +2,6 @@ project(
   'smemwatch',
   'c',
   version: '0.1.0',
-  license: 'MIT',
   meson_version: '>= 0.61',
   default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2'],
 )

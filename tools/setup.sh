@@ -83,7 +83,7 @@ build() {
     {
         # A folder that another machine or another meson made has to be started afresh.
         { [ -f "$folder/build.ninja" ] && meson setup --reconfigure "$folder" "${options[@]}"; } ||
-            { rm -rf "$folder" && meson setup "$folder" "${options[@]}"; }
+            { rm -rf "$folder"/meson-* "$folder/build.ninja" && meson setup "$folder" "${options[@]}"; }
     } >"$folder.log" 2>&1 && meson compile -C "$folder" >>"$folder.log" 2>&1 && rm "$folder.log" &&
         return
     cat "$folder.log" >&2

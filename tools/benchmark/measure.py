@@ -83,8 +83,8 @@ def time_others(processes: int, rounds: int) -> None:
         pairs = zip(rounds_of(command, {}), checked, strict=False)
         print_row(WORK["repeat"], "compute-sanitizer", [[(a[0], b[0]) for a, b in pairs]])
     if importlib.util.find_spec("torch"):
-        step = (sys.executable, HERE / "training_step.py", str(rounds * 2))
-        print_row("a PyTorch step", "full log", [rounds_of(step, FULL_LOG) for _ in range(2)])
+        step = (sys.executable, HERE / "training_step.py", str(rounds * 10))
+        print_row("a PyTorch step", "full log", [rounds_of(step, FULL_LOG)])
 
 
 def count_instructions() -> None:

@@ -14,7 +14,6 @@ from pathlib import Path
 import torch
 
 WATCHING, STOPPED = 1, 2  # enum smw_phase
-STEPS_PER_TURN = 2
 
 
 def phase_variable() -> ctypes.c_int:
@@ -38,12 +37,11 @@ def main() -> None:
 
     def take_turn() -> float:
         start = time.perf_counter_ns()
-        for _ in range(STEPS_PER_TURN):
-            optimiser.zero_grad()
-            model(batch).square().mean().backward()
-            optimiser.step()
+        optimiser.zero_grad()
+        model(batch).square().mean().backward()
+        optimiser.step()
         torch.cuda.synchronize()
-        return (time.perf_counter_ns() - start) / STEPS_PER_TURN
+        return time.perf_counter_ns() - start
 
     for _ in range(20):
         take_turn()
