@@ -14,7 +14,9 @@ struct exec {
     uint64_t replays; /* not yet added to the tallies */
     /* Of its latest graph record. */
     int32_t id;
+    int32_t replaces;
     int32_t kernel_count;
+    int logged_in; /* the generation of the log that has it */
     bool changed;
     bool replayed;
     bool updated; /* a node has had another shape */
@@ -69,7 +71,12 @@ static struct smw_graph_kernel *list_kernels(const struct exec *exec, int32_t *c
     return kernels;
 }
 
-/* Gives a new or changed graph its id and its record. */
+static bool needs_record(const struct exec *exec)
+{
+    return exec && (exec->changed || exec->logged_in != smw_sink_generation());
+}
+
+/* Writes the graph's record, under a new id if it is new or has changed. */
 static void publish(const char *api, void *handle)
 {
     struct smw_graph_record record;
@@ -77,11 +84,15 @@ static void publish(const char *api, void *handle)
     int32_t count = 0;
     smw_lock();
     struct exec *exec = find(handle);
-    if (exec && exec->changed) {
-        record = (struct smw_graph_record){++graph_count, exec->id, exec->flat.conditional_nodes};
+    if (needs_record(exec)) {
+        if (exec->changed) {
+            exec->replaces = exec->id;
+            exec->id = ++graph_count;
+        }
+        record = (struct smw_graph_record){exec->id, exec->replaces, exec->flat.conditional_nodes};
         kernels = list_kernels(exec, &count);
-        exec->id = record.id;
         exec->kernel_count = count;
+        exec->logged_in = smw_sink_generation();
         exec->changed = exec->replayed = false;
     }
     smw_unlock();
@@ -251,7 +262,7 @@ void smw_graph_replayed(const char *api, void *handle, int64_t time_ns, int resu
     bool is_repeat = false;
     smw_lock();
     struct exec *exec = find(handle);
-    if (exec && exec->changed) {
+    if (needs_record(exec)) {
         smw_unlock();
         publish(api, handle);
         smw_lock();

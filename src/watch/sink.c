@@ -38,7 +38,7 @@ static struct sink {
     _Atomic enum condition condition;
     smw_entry_writer *write_entry;
     int fd; /* the one that the holder of the lock writes to */
-    int generation;
+    atomic_int generation;
     size_t line_start;
     bool lost_records;
     bool told_of_rotation;

@@ -120,11 +120,16 @@ def test_log_starts_anew_after_rotation(machine, rotation):
     assert pick([run.log.summary], "launches", "complete") == [(12003, False)]
 
 
-@pytest.mark.threaded
+def test_graph_is_recorded_again_after_rotation(machine):
+    steps = ["kernel k", "graph g", "node g n k", "instantiate e g", "replay e", "shell rm a.jsonl"]
+    run = machine.steps(*steps, "replay e times=3", LOG="a.jsonl", LOG_MODE="sync")
+    assert pick(list(run.log.kernels_run()), "kernel") == ["k"] * 3
+
+
 @pytest.mark.parametrize("mode", ["all", "sync"])
 def test_program_takes_our_descriptor(machine, mode):
     steps = [*BEFORE, "take-descriptor theirs", *AFTER]
-    run = machine.steps(*steps, LOG_MODE=mode, env={"TSAN_OPTIONS": "io_sync=0:report_bugs=0"})
+    run = machine.steps(*steps, LOG_MODE=mode)
     assert (run.printed("take-descriptor"), (run.folder / "theirs").read_bytes()) == ([0], b"")
     assert (len(run.launches), warnings(run)) == (6001, 0)
 
