@@ -70,6 +70,12 @@ def test_runtime_routes(machine, name, suffix, linkage):
     assert launches == [call + suffix for call in calls]
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("loading", ["LAZY", "EAGER"])
+def test_either_way_of_loading_modules(machine, loading):
+    check_paths(machine.run("paths-static", env={"CUDA_MODULE_LOADING": loading}))
+
+
 def test_legacy_launch(machine):
     run = machine.steps("kernel k", "launch-legacy k blocks=3 threads=64 dynamic=256")
     assert pick(run.launches, "api", "grid", "block", "dynamic_bytes", "result") == [
