@@ -14,14 +14,13 @@ static void *explicit_stream(const struct smw_call *call, void *stream)
     return !stream && call->null_stream == SMW_PER_THREAD ? SMW_STREAM_PER_THREAD : stream;
 }
 
-static void begin(struct smw_launch *launch, const struct smw_call *call, void *stream)
+static void begin(struct smw_launch *launch, const struct smw_call *call,
+                  struct smw_launch_request request, void *stream)
 {
-    launch->api = call->api;
-    launch->stream = explicit_stream(call, stream);
-    launch->context = NULL;
-    launch->is_node = launch->keeps_hint = false;
-    launch->can_change_attribute = true;
-    launch->replaces = NULL;
+    *launch = (struct smw_launch){.api = call->api,
+                                  .request = request,
+                                  .stream = explicit_stream(call, stream),
+                                  .can_change_attribute = true};
     smw_launch_begin(launch);
 }
 
@@ -36,8 +35,8 @@ static int end(struct smw_launch *launch, int result)
 SMW_COLD static int launch_in_full(const struct smw_call *call, struct smw_launch_request request,
                                    void *stream, void **arguments, void **extra)
 {
-    struct smw_launch launch = {.request = request};
-    begin(&launch, call, stream);
+    struct smw_launch launch;
+    begin(&launch, call, request, stream);
     struct smw_dim3 grid = request.grid;
     struct smw_dim3 block = request.block;
     int(*real) SMW_PARAMETERS(launch) = call->real;
@@ -62,12 +61,12 @@ SMW_HOT SMW_HANDLER(launch)
 SMW_HANDLER(launch_cooperative)
 {
     struct smw_launch launch;
-    launch.request = (struct smw_launch_request){.handle = handle,
-                                                 .dynamic_bytes = bytes,
-                                                 .grid = {gx, gy, gz},
-                                                 .block = {bx, by, bz},
-                                                 .cooperative = true};
-    begin(&launch, call, stream);
+    struct smw_launch_request request = {.handle = handle,
+                                         .dynamic_bytes = bytes,
+                                         .grid = {gx, gy, gz},
+                                         .block = {bx, by, bz},
+                                         .cooperative = true};
+    begin(&launch, call, request, stream);
     return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch_cooperative));
 }
 
@@ -116,8 +115,8 @@ SMW_COLD static int launch_ex_in_full(const struct smw_call *call,
                                       void **extra)
 {
     void *handle = request.handle;
-    struct smw_launch launch = {.request = request};
-    begin(&launch, call, config ? config->stream : NULL);
+    struct smw_launch launch;
+    begin(&launch, call, request, config ? config->stream : NULL);
     if (config && config->attributes && config->attribute_count && smw_overrides_attribute(&launch))
         return end(&launch, launch_overridden(call, &launch, config, arguments, extra));
     return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch_ex));
@@ -147,12 +146,12 @@ SMW_HANDLER(launch_on_devices)
     struct smw_launch *watched =
         launches && count <= 256 ? calloc(count + 1, sizeof *watched) : NULL;
     for (unsigned i = 0; watched && i < count; i++) {
-        watched[i].request = (struct smw_launch_request){.handle = launches[i].function,
-                                                         .dynamic_bytes = launches[i].dynamic_bytes,
-                                                         .grid = launches[i].grid,
-                                                         .block = launches[i].block,
-                                                         .cooperative = true};
-        begin(&watched[i], call, launches[i].stream);
+        struct smw_launch_request request = {.handle = launches[i].function,
+                                             .dynamic_bytes = launches[i].dynamic_bytes,
+                                             .grid = launches[i].grid,
+                                             .block = launches[i].block,
+                                             .cooperative = true};
+        begin(&watched[i], call, request, launches[i].stream);
     }
     int result = SMW_FORWARD(launch_on_devices);
     for (unsigned i = 0; watched && i < count; i++)
@@ -189,16 +188,16 @@ SMW_HANDLER(set_legacy_bytes)
 static void begin_legacy(struct smw_launch *launch, const struct smw_call *call, void *function,
                          int width, int height, void *stream)
 {
-    launch->request = (struct smw_launch_request){
+    struct smw_launch_request request = {
         .handle = function, .grid = {(uint32_t)width, (uint32_t)height, 1}, .block = {1, 1, 1}};
     smw_lock();
     const struct smw_handle *handle = smw_find_handle(function, SMW_ANY_DEVICE);
     if (handle && handle->legacy_block.x)
-        launch->request.block = handle->legacy_block;
+        request.block = handle->legacy_block;
     if (handle)
-        launch->request.dynamic_bytes = handle->legacy_dynamic_bytes;
+        request.dynamic_bytes = handle->legacy_dynamic_bytes;
     smw_unlock();
-    begin(launch, call, stream);
+    begin(launch, call, request, stream);
 }
 
 SMW_HANDLER(launch_one_block)

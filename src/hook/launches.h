@@ -1,4 +1,4 @@
-/* What the hooks on launches, nodes and queries share. */
+/* What the hooks on launches and on nodes share. */
 #pragma once
 
 #include "watch/cuda_abi.h"

@@ -219,23 +219,17 @@ void smw_exec_node_enabled(void *handle, void *node_handle, bool enabled)
 void smw_exec_updated(void *handle, void *child_node, void *graph)
 {
     struct smw_flat_graph fresh = smw_flatten(graph);
+    smw_lock();
+    struct exec *exec = find(handle);
+    struct smw_flat_node *child = child_node ? find_node(exec, child_node) : NULL;
     /* The driver has checked that the two have one topology, so their nodes pair up in order. */
-    for (size_t i = 0; i < fresh.count; i++) {
-        smw_lock();
-        struct exec *exec = find(handle);
-        const struct smw_flat_node *child = child_node ? find_node(exec, child_node) : NULL;
-        size_t index = child ? (size_t)(child - exec->flat.nodes) + 1 + i : i;
-        struct smw_node old = {0};
-        if (exec && fresh.count == (child ? child->descendants : exec->flat.count))
-            old = exec->flat.nodes[index].node;
-        smw_unlock();
-
-        struct smw_node node = fresh.nodes[i].node;
-        if (old.tally && node.tally) {
-            node.handle = old.handle;
-            smw_exec_node_changed(handle, &node);
-        }
+    if (exec && fresh.count == (child ? child->descendants : exec->flat.count)) {
+        struct smw_flat_node *old = child ? child + 1 : exec->flat.nodes;
+        for (size_t i = 0; i < fresh.count; i++)
+            if (old[i].node.tally && fresh.nodes[i].node.tally)
+                replace(exec, &old[i], fresh.nodes[i].node);
     }
+    smw_unlock();
     free(fresh.nodes);
 }
 

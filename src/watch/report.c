@@ -156,8 +156,9 @@ void smw_report_tally(struct smw_event *event, const struct smw_target *target,
 void smw_report_event(struct smw_event *event, const struct smw_target *target)
 {
     smw_codes codes = smw_judge(event);
-    smw_count_findings(codes, quiet_among(event, target, codes));
-    report(event, target, codes, quiet_among(event, target, codes));
+    smw_codes quiet = quiet_among(event, target, codes);
+    smw_count_findings(codes, quiet);
+    report(event, target, codes, quiet);
 }
 
 void smw_report_after_fork(void)
