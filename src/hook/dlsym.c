@@ -84,7 +84,7 @@ static bool exists_without_us(void *handle, const char *name, const void *caller
     void *own = smw_pin(object.path);
     bool exists = own && smw_symbol(own, name, NULL);
     if (own)
-        dlclose(own);
+        smw_unload(own);
     return exists;
 }
 

@@ -22,10 +22,10 @@ static inline struct timespec smw_deadline(int64_t from_now_ns)
 }
 
 /* Bounds a spin on a thread that may never go on. `deadline` starts at 0. */
-static inline bool smw_has_waited(int64_t *deadline)
+static inline bool smw_has_waited(int64_t *deadline, int64_t patience_ns)
 {
     int64_t now = smw_clock_ns(CLOCK_MONOTONIC);
     if (!*deadline)
-        *deadline = now + SMW_SECOND_NS / 2;
+        *deadline = now + patience_ns;
     return now > *deadline;
 }

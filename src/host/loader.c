@@ -22,8 +22,14 @@
 /* NOLINTNEXTLINE(bugprone-reserved-identifier) */
 extern __attribute__((visibility("hidden"))) const char __ehdr_start[], __etext[];
 
-static atomic_int walkers;
+/* A fork and a use of the loader wait for each other, but not for ever: a constructor can fork. */
+#define PATIENCE_NS (2 * (int64_t)SMW_SECOND_NS)
+
+static atomic_int users;
 static atomic_int forkers;
+static const struct r_debug *loader_state;
+/* This process was forked in the middle of a dlopen or dlclose. glibc would end it at the next. */
+static bool is_torn;
 
 SMW_BEFORE_SANITIZERS static smw_dlsym_function *libc_dlsym(void)
 {
@@ -70,40 +76,65 @@ void *smw_failing_lookup(const char *name)
     return result;
 }
 
+static void begin_use(void)
+{
+    int64_t deadline = 0;
+    for (users++; forkers; users++) {
+        if (smw_has_waited(&deadline, PATIENCE_NS))
+            return;
+        users--;
+        sched_yield();
+    }
+}
+
+static void *open_library(const char *name, int flags)
+{
+    if (is_torn)
+        return NULL;
+    begin_use();
+    void *library = quietly(dlopen(name, flags));
+    users--;
+    return library;
+}
+
 void *smw_pin(const char *path)
 {
-    return quietly(dlopen(path[0] ? path : NULL, RTLD_LAZY | RTLD_NOLOAD));
+    return open_library(path[0] ? path : NULL, RTLD_LAZY | RTLD_NOLOAD);
 }
 
 void *smw_load(const char *name)
 {
-    return quietly(dlopen(name, RTLD_NOW | RTLD_LOCAL));
+    return open_library(name, RTLD_NOW | RTLD_LOCAL);
 }
 
-static void begin_walk(void)
+void smw_unload(void *library)
 {
-    int64_t deadline = 0;
-    for (walkers++; forkers; walkers++) {
-        if (smw_has_waited(&deadline))
-            return;
-        walkers--;
-        sched_yield();
-    }
+    begin_use();
+    dlclose(library);
+    users--;
+}
+
+void smw_loader_start(void)
+{
+    /* By name, so that we do not link to the loader itself. */
+    loader_state = smw_symbol(RTLD_NEXT, "_r_debug", NULL);
 }
 
 void smw_loader_before_fork(void)
 {
     int64_t deadline = 0;
-    for (forkers++; walkers && !smw_has_waited(&deadline);)
+    for (forkers++; users && !smw_has_waited(&deadline, PATIENCE_NS);)
         sched_yield();
 }
 
 void smw_loader_after_fork(bool in_child)
 {
-    if (in_child)
-        walkers = forkers = 0;
-    else
+    if (in_child) {
+        users = forkers = 0;
+        is_torn = loader_state && loader_state->r_state != RT_CONSISTENT;
+    } else {
         forkers--;
+    }
 }
 
 static void find_build_id(const struct dl_phdr_info *info, const ElfW(Phdr) * segment,
@@ -161,9 +192,9 @@ static int consider(struct dl_phdr_info *info, size_t size, void *data)
 
 static bool find_object(struct search search)
 {
-    begin_walk();
+    begin_use();
     bool found = dl_iterate_phdr(consider, &search);
-    walkers--;
+    users--;
     return found;
 }
 
@@ -199,8 +230,13 @@ const char *smw_program_path(void)
 
 int smw_backtrace(void **frames, int most)
 {
-    begin_walk();
+    /* The first call opens the unwinder's library. */
+    static atomic_bool has_unwinder;
+    if (is_torn && !has_unwinder)
+        return 0;
+    begin_use();
     int count = backtrace(frames, most);
-    walkers--;
+    has_unwinder = true;
+    users--;
     return count;
 }

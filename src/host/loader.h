@@ -26,6 +26,8 @@ void *smw_failing_lookup(const char *name);
 void *smw_pin(const char *path);
 /* Loads a library for our own use; NULL if it is missing. */
 void *smw_load(const char *name);
+/* Undoes either. */
+void smw_unload(void *library);
 
 struct smw_object {
     const char *path; /* empty for the program; valid while the object is loaded */
@@ -48,6 +50,8 @@ const char *smw_program_path(void);
 /* Up to `most` return addresses, innermost first. */
 int smw_backtrace(void **frames, int most);
 
-/* glibc does not free its list lock in a forked child, so a fork waits briefly for our walks. */
+/* A child that is forked while another thread is in the loader inherits a held lock or a list that
+ * is half made. So a fork waits until we are out, and a child that has one anyway loads nothing. */
+void smw_loader_start(void);
 void smw_loader_before_fork(void);
 void smw_loader_after_fork(bool in_child);

@@ -28,7 +28,7 @@ struct smw_symbols {
 static void *keep_if(bool whole, void *library)
 {
     if (!whole)
-        dlclose(library);
+        smw_unload(library);
     return whole ? library : NULL;
 }
 
@@ -84,8 +84,8 @@ void smw_symbols_close(struct smw_symbols *symbols)
         return;
     close_file(symbols);
     if (symbols->libdw)
-        dlclose(symbols->libdw);
-    dlclose(symbols->libelf);
+        smw_unload(symbols->libdw);
+    smw_unload(symbols->libelf);
     free(symbols);
 }
 

@@ -1,7 +1,5 @@
 #include "log/writer.h"
 
-#include <time.h>
-
 #include "base/escape.h"
 
 /* A key with its punctuation, joined at compile time. */
@@ -111,6 +109,29 @@ static void change_fields(struct smw_text *out, const struct smw_kernel_record *
     codes(out, change->findings);
 }
 
+static int days_in(int year, int month)
+{
+    bool is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
+    return month == 2 ? 28 + is_leap : 30 + (month + month / 8) % 2;
+}
+
+/* Not gmtime_r(): it takes a lock that a forked child can inherit held. */
+static void timestamp(struct smw_text *out, const char *key, int64_t since_epoch_ns)
+{
+    int second = (int)(since_epoch_ns / 1000000000 % 86400);
+    int day = (int)(since_epoch_ns / 1000000000 / 86400);
+    int year = 1970;
+    int month = 1;
+    while (day >= days_in(year, month)) {
+        day -= days_in(year, month);
+        year += month == 12;
+        month = month % 12 + 1;
+    }
+    smw_text_addf(out, "%s\"%04d-%02d-%02dT%02d:%02d:%02d.%06dZ\"", key, year, month, day + 1,
+                  second / 3600, second / 60 % 60, second % 60,
+                  (int)(since_epoch_ns % 1000000000 / 1000));
+}
+
 void smw_write_process(struct smw_text *out, const struct smw_process_record *process)
 {
     number(out, OPEN("process") KEY("format"), SMW_LOG_FORMAT);
@@ -119,14 +140,7 @@ void smw_write_process(struct smw_text *out, const struct smw_process_record *pr
     string(out, KEY("host"), process->host);
     number(out, KEY("rank"), process->rank);
     string(out, KEY("program"), process->program);
-
-    time_t seconds = process->started_ns / 1000000000;
-    struct tm utc = {0};
-    gmtime_r(&seconds, &utc);
-    smw_text_addf(out, KEY("started") "\"%04d-%02d-%02dT%02d:%02d:%02d.%06dZ\"", utc.tm_year + 1900,
-                  utc.tm_mon + 1, utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec,
-                  (int)(process->started_ns % 1000000000 / 1000));
-
+    timestamp(out, KEY("started"), process->started_ns);
     smw_text_add(out, KEY("settings") "{");
     for (size_t i = 0; i < process->setting_count; i++) {
         string(out, i ? "," : "", process->setting_names[i]);

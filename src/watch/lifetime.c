@@ -125,6 +125,7 @@ __attribute__((constructor)) void smw_follow_lifetime(void)
     smw_note_stderr();
     on_exit(at_exit, NULL);
     at_quick_exit(at_quick);
+    smw_loader_start();
     pthread_atfork(smw_loader_before_fork, in_parent, in_child);
     next_exit = (void (*)(int))smw_symbol(RTLD_NEXT, "_exit", NULL);
 }

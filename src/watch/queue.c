@@ -58,7 +58,7 @@ static bool is_filled(uint64_t index, bool patient)
     int64_t deadline = 0;
     while (atomic_load_explicit(&ring[index % SMW_QUEUE_LENGTH].filled, memory_order_acquire) !=
            index + 1) {
-        if (!patient || smw_has_waited(&deadline))
+        if (!patient || smw_has_waited(&deadline, SMW_SECOND_NS / 2))
             return false;
         sched_yield();
     }

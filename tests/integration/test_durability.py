@@ -156,9 +156,31 @@ def test_fork_while_other_threads_launch(machine):
     machine.needs_standin()
     forks = ["fork", "launch k dynamic=65536", "join"] * 25
     run = machine.steps("kernel k", "busy k", "busy k", *forks, "calm", LOG_LIMIT="4M")
-    assert (run.status, set(run.printed("fork"))) == (0, {0})
+    assert (run.status, set(run.printed("fork"))) == (0, {0}), run.stderr
     children = sorted(run.folder.glob("*.jsonl"), key=lambda path: path.stat().st_size)[:-1]
     assert [Log(path).summary["launches"] for path in children] == [1] * 25
+
+
+def fork_while_loading(machine, library, opener, *child):
+    machine.needs_standin()
+    env = {"LD_AUDIT": str(machine.build.program("libslow_loader.so")), "SLOW_LIBRARY": library}
+    run = machine.steps(
+        "kernel k", opener, "await loading", "fork", *child, "join", "calm", env=env, LOG="off"
+    )
+    assert (run.status, run.printed("fork")[-1]) == (0, 0), run.stderr
+    return run
+
+
+@pytest.mark.plain_build
+def test_child_can_use_the_loader_though_we_were_naming_a_caller(machine):
+    plugin = "plugin libelf.so.1 call=elf_errno"
+    assert fork_while_loading(machine, "libdw", "busy k", plugin).printed("plugin") == [0]
+
+
+@pytest.mark.plain_build
+def test_child_is_told_its_error_though_the_host_was_opening_a_library(machine):
+    run = fork_while_loading(machine, "liblzma", "open-aside libdw.so.1", "launch k dynamic=65536")
+    assert "[no-opt-in]" in run.stderr
 
 
 @pytest.mark.plain_build

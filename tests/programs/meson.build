@@ -25,6 +25,7 @@ endif
 executable('bare_host', 'bare_host.c', dependencies: system_libraries)
 shared_module('own', 'library.c', kwargs: driver_program)
 shared_module('cublas', 'library.c', kwargs: driver_program)
+shared_module('slow_loader', 'slow_loader.c', override_options: ['b_sanitize=none'])
 shared_module('rival', 'rival.c', c_args: program_args, dependencies: system_libraries)
 shared_module('rival_dlsym', 'rival.c', c_args: program_args + ['-DHOOKS_DLSYM'],
               dependencies: system_libraries, override_options: ['b_sanitize=none'])

@@ -1,8 +1,11 @@
 #include <stdlib.h>
 
+#include <time.h>
+
 #include "base/escape.h"
 #include "base/table.h"
 #include "base/words.h"
+#include "log/writer.h"
 #include "suites.h"
 
 static const struct {
@@ -143,6 +146,19 @@ START_TEST(table_keeps_entries_through_growth_and_removal)
 }
 END_TEST
 
+START_TEST(log_dates_are_libcs)
+{
+    for (time_t seconds = 0; seconds < 4200000000; seconds += 1234567) {
+        char expected[40];
+        strftime(expected, sizeof expected, "%FT%T.000123Z", gmtime(&seconds));
+        struct smw_text line = {0};
+        smw_write_process(
+            &line, &(struct smw_process_record){.started_ns = seconds * 1000000000 + 123456});
+        ck_assert_contains(smw_text_string(&line), expected);
+        smw_text_free(&line);
+    }
+}
+
 void add_base_tests(TCase *tests)
 {
     ADD_TABLE_TEST(tests, spells_numbers, numbers);
@@ -151,4 +167,5 @@ void add_base_tests(TCase *tests)
     tcase_add_test(tests, text_outgrows_its_storage);
     tcase_add_test(tests, counts_a_swap_as_one_edit);
     tcase_add_test(tests, table_keeps_entries_through_growth_and_removal);
+    tcase_add_test(tests, log_dates_are_libcs);
 }

@@ -51,6 +51,17 @@ static int start_busy(const struct step *step)
                           thing(step->words[1])->handle);
 }
 
+static void *open_library(void *path)
+{
+    return dlopen(path, RTLD_NOW);
+}
+
+/* open-aside PATH: opens a library on a thread, which `calm` waits for. */
+static int open_aside(const struct step *step)
+{
+    return pthread_create(&busy[busy_count++], NULL, open_library, strdup(step->words[1]));
+}
+
 static int calm(const struct step *step)
 {
     (void)step;
@@ -267,6 +278,14 @@ static int plugin(const struct step *step)
     return run ? run(number_of(step, "value", 0)) : -1;
 }
 
+/* await PATH: until the file exists. */
+static int await_file(const struct step *step)
+{
+    while (access(step->words[1], F_OK) != 0)
+        usleep(1000);
+    return 0;
+}
+
 static int pause_for(const struct step *step)
 {
     fflush(stdout);
@@ -276,6 +295,7 @@ static int pause_for(const struct step *step)
 const struct verb host_verbs[] = {
     {"threads", threads},
     {"busy", start_busy},
+    {"open-aside", open_aside},
     {"calm", calm},
     {"fork", fork_child},
     {"join", join},
@@ -295,6 +315,7 @@ const struct verb host_verbs[] = {
     {"signals", signal_state},
     {"has-symbol", has_symbol},
     {"plugin", plugin},
+    {"await", await_file},
     {"pause", pause_for},
     {NULL, NULL},
 };
