@@ -1,11 +1,19 @@
 sources_dir = include_directories('.')
 
-# No driver and no loader: what the library, the command and the unit tests share.
-core_sources = files(
-  'base/escape.c',
-  'base/table.c',
+model_sources = files(
   'base/text.c',
   'base/words.c',
+  'model/gpu.c',
+  'model/gpu_names.c',
+  'model/grant.c',
+  'model/occupancy.c',
+  'model/search.c',
+)
+
+# No driver and no loader: what the library, the command and the unit tests share.
+core_sources = model_sources + files(
+  'base/escape.c',
+  'base/table.c',
   'check/finding.c',
   'check/judge.c',
   'check/names.c',
@@ -19,20 +27,29 @@ core_sources = files(
   'check/wording_size.c',
   'host/output.c',
   'host/read_file.c',
+  'image/layout.c',
   'log/codes.c',
   'log/record.c',
   'log/writer.c',
-  'model/gpu.c',
-  'model/gpu_names.c',
-  'model/grant.c',
-  'model/occupancy.c',
-  'model/search.c',
   'watch/images.c',
   'watch/settings.c',
   'watch/settings_table.c',
 )
 
-preload_sources = files(
+# What names functions and log files, in the preload and in the command.
+naming_sources = files(
+  'host/demangle.c',
+  'host/identity.c',
+  'host/loader.c',
+  'host/log_path.c',
+  'host/symbols.c',
+  'host/thread.c',
+  'watch/launch_path.c',
+)
+
+reader_sources = files('log/parser.c', 'log/reader.c')
+
+preload_sources = naming_sources + files(
   'hook/attributes.c',
   'hook/captures.c',
   'hook/dlsym.c',
@@ -49,14 +66,8 @@ preload_sources = files(
   'hook/runtime_binding.c',
   'hook/runtime_entries.c',
   'hook/sanitizer.c',
-  'host/demangle.c',
-  'host/identity.c',
-  'host/loader.c',
   'host/log_file.c',
-  'host/log_path.c',
   'host/python.c',
-  'host/symbols.c',
-  'host/thread.c',
   'watch/attribute.c',
   'watch/call.c',
   'watch/caller.c',
@@ -72,7 +83,6 @@ preload_sources = files(
   'watch/kernels.c',
   'watch/launch.c',
   'watch/launch_event.c',
-  'watch/launch_path.c',
   'watch/lifetime.c',
   'watch/measure.c',
   'watch/memo.c',

@@ -32,7 +32,8 @@ install_packages() {
 
 # A machine with no network, or no root, can still build if it has the essentials.
 install_build_tools() {
-    local packages=(g++ pkg-config libiberty-dev libdw-dev libelf-dev)
+    local packages=(g++ pkg-config libiberty-dev libdw-dev libelf-dev liblz4-dev libyajl-dev
+        libzstd-dev zlib1g-dev)
     command -v meson >/dev/null || packages+=(meson)
     command -v ninja >/dev/null || packages+=(ninja-build)
     install_packages "${packages[@]}" || { command -v meson && command -v cc; } >/dev/null
@@ -73,6 +74,31 @@ find_toolkit() {
     make_venv
     .deps/venv/bin/pip install -q --no-deps --upgrade --target .deps/headers \
         nvidia-cuda-runtime==13.0.96 nvidia-cuda-crt==13.0.88 nvidia-cuda-cupti==13.0.85
+}
+
+# Takes a folder under .deps/ and conda-forge's packages for it.
+install_conda() {
+    local folder=$PWD/.deps/$1
+    shift
+    [ "$(cat "$folder/packages" 2>/dev/null)" != "$*" ] || return 0
+    command -v micromamba >/dev/null || {
+        say "$* would come from conda-forge, and micromamba is not installed"
+        return 1
+    }
+    say "installing $*"
+    rm -rf "$folder"
+    mkdir -p .deps
+    micromamba create -y -q -p "$folder" --override-channels -c conda-forge "$@" >&2 &&
+        echo "$*" >"$folder/packages"
+}
+
+# Some toolkits come without it. What needs it is skipped if it cannot be had.
+find_cuobjdump() {
+    [ -z "$nvcc" ] || PATH=$PATH:$(dirname "$nvcc")
+    if [ -n "$nvcc" ] && ! command -v cuobjdump >/dev/null &&
+        install_conda cuobjdump cuda-cuobjdump cuda-version=13.0; then
+        PATH=$PATH:$PWD/.deps/cuobjdump/bin
+    fi
 }
 
 # Takes a folder and more meson options. Prints the output only if the build fails.

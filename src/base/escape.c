@@ -67,16 +67,28 @@ void smw_add_json_string(struct smw_text *text, const char *string)
     smw_text_add(text, "\"");
 }
 
-void smw_add_printable(struct smw_text *text, const char *string)
+static void add_printable(struct smw_text *text, const char *string, bool keeps_lines)
 {
     while (*string) {
-        uint32_t code_point;
-        size_t length = decode((const unsigned char *)string, &code_point);
-        if (length && !steers_terminal(code_point)) {
+        uint32_t code_point = 'a';
+        size_t length = plain_run((const unsigned char *)string);
+        if (!length)
+            length = decode((const unsigned char *)string, &code_point);
+        if (length && (!steers_terminal(code_point) || (keeps_lines && code_point == '\n'))) {
             smw_text_add_bytes(text, string, length);
             string += length;
         } else {
             smw_text_addf(text, "\\x%02x", (unsigned char)*string++);
         }
     }
+}
+
+void smw_add_printable(struct smw_text *text, const char *string)
+{
+    add_printable(text, string, false);
+}
+
+void smw_add_printable_lines(struct smw_text *text, const char *string)
+{
+    add_printable(text, string, true);
 }

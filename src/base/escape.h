@@ -7,3 +7,5 @@
 void smw_add_json_string(struct smw_text *text, const char *string);
 /* Control characters, direction overrides and bytes that are not UTF-8 become \xNN. */
 void smw_add_printable(struct smw_text *text, const char *string);
+/* The same, but a newline stays one. */
+void smw_add_printable_lines(struct smw_text *text, const char *string);

@@ -118,6 +118,11 @@ static inline bool smw_event_is_sized(const struct smw_event *event)
     return event->device && event->kernel->static_bytes != SMW_UNKNOWN;
 }
 
+static inline int smw_event_most_threads(const struct smw_event *event)
+{
+    return event->device ? smw_gpu_threads_per_block(&event->device->gpu) : 1024;
+}
+
 static inline struct smw_request smw_event_request(const struct smw_event *event)
 {
     int64_t threads = smw_volume(event->shape.block);

@@ -80,12 +80,11 @@ void smw_add_message(struct smw_text *out, const struct smw_finding *finding, co
         smw_text_cut(out, out->length - 1);
 }
 
-void smw_add_printed_finding(struct smw_text *out, enum smw_code code, const char *message,
-                             const char *fix)
+void smw_add_printed_finding(struct smw_text *out, enum smw_severity severity, const char *code,
+                             const char *message, const char *fix)
 {
     int length = (int)strcspn(message, "\n");
-    smw_text_addf(out, "smemwatch: %s: %.*s [%s]\n", smw_severity_name(smw_code_severity(code)),
-                  length, message, smw_code_name(code));
+    smw_text_addf(out, "%s: %.*s [%s]\n", smw_severity_name(severity), length, message, code);
     for (message += length; *message; message += length) {
         message++;
         length = (int)strcspn(message, "\n");

@@ -28,6 +28,10 @@ void smw_add_place(struct smw_text *out, const struct smw_event *event,
                    const struct smw_place *place);
 /* The log's `message`: headline, detail and place, a line each. */
 void smw_add_message(struct smw_text *out, const struct smw_finding *finding, const char *place);
-/* A message and its fix as they are printed. */
-void smw_add_printed_finding(struct smw_text *out, enum smw_code code, const char *message,
-                             const char *fix);
+/* A message and its fix as they are printed, from the severity on. */
+void smw_add_printed_finding(struct smw_text *out, enum smw_severity severity, const char *code,
+                             const char *message, const char *fix);
+
+/* The carveouts that some percentage yields for this block: "64 KiB, 100 KiB". */
+void smw_add_carveout_choices(struct smw_text *out, const struct smw_gpu *gpu,
+                              struct smw_request request);

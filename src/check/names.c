@@ -48,7 +48,7 @@ static void add_to_depth(struct smw_text *out, struct smw_word name, int deepest
 {
     int depth = 0;
     for (size_t i = 0; i < name.length; i++) {
-        if (smw_starts_with(name.start + i, ANONYMOUS)) {
+        if (name.start[i] == '(' && smw_starts_with(name.start + i, ANONYMOUS)) {
             i += strlen(ANONYMOUS) - 1;
             continue;
         }

@@ -16,7 +16,7 @@ static enum smw_obstacle in_dimensions(const struct smw_event *event)
         return SMW_EMPTY_GRID;
     if (!smw_volume(event->shape.block))
         return SMW_EMPTY_BLOCK;
-    if (smw_volume(event->shape.block) > 1024)
+    if (smw_volume(event->shape.block) > smw_event_most_threads(event))
         return SMW_TOO_MANY_THREADS;
     if (event->shape.block.z > SMW_MOST_BLOCK_Z)
         return SMW_BLOCK_TOO_DEEP;

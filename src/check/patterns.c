@@ -19,17 +19,40 @@ smw_codes smw_codes_named(struct smw_word word)
     return 0;
 }
 
-void smw_say_unknown_code(struct smw_text *why, struct smw_word word)
+smw_codes smw_policy_codes(smw_codes fail_on, bool has_opted_in)
+{
+    bool covers_it = fail_on & SMW_BIT(SMW_NO_OPT_IN) && !has_opted_in;
+    return fail_on | (covers_it ? SMW_BIT(SMW_OVER_DEVICE_LIMIT) : 0);
+}
+
+void smw_offer_codes(struct smw_nearest *nearest)
+{
+    smw_nearest_offer(nearest, "error");
+    smw_nearest_offer(nearest, "warning");
+    for (int code = 0; code < SMW_CODE_COUNT; code++)
+        smw_nearest_offer(nearest, smw_code_name(code));
+}
+
+static void say_unknown_code(struct smw_text *why, struct smw_word word)
 {
     struct smw_nearest nearest = {.word = word};
-    smw_nearest_offer(&nearest, "error");
-    smw_nearest_offer(&nearest, "warning");
-    for (int code = 0; code < SMW_CODE_COUNT; code++)
-        smw_nearest_offer(&nearest, smw_code_name(code));
+    smw_offer_codes(&nearest);
     smw_text_addf(why, "'%.*s' is no finding code (the nearest is %s); the codes are",
                   (int)word.length, word.start, nearest.name);
     for (int code = 0; code < SMW_CODE_COUNT; code++)
         smw_text_addf(why, "%s %s", code ? "," : "", smw_code_name(code));
+}
+
+bool smw_parse_codes(const char *list, smw_codes *codes, struct smw_text *why)
+{
+    for (struct smw_word word; smw_next_word(&list, &word);) {
+        if (!smw_codes_named(word)) {
+            say_unknown_code(why, word);
+            return false;
+        }
+        *codes |= smw_codes_named(word);
+    }
+    return *codes;
 }
 
 static bool add_rule(struct smw_rules *rules, struct smw_rule rule, struct smw_word kernel,
@@ -90,7 +113,7 @@ static bool parse_line(struct smw_rules *rules, struct smw_word line, struct smw
     if (count < 0)
         smw_text_add(why, "a quote is not closed");
     else if (!codes)
-        smw_say_unknown_code(why, fields[0]);
+        say_unknown_code(why, fields[0]);
     else if (!fields[1].length)
         smw_text_add(why, "the kernel is missing; write * for any");
     else if (count > 3 || is_cut_at_a_blank(fields[1]))
@@ -180,6 +203,13 @@ bool smw_rule_matches(const struct smw_rule *rule, const struct smw_kernel_recor
                    fits(rule->kernel_glob, kernel->mangled);
     smw_text_free(&spelled);
     return matches;
+}
+
+bool smw_name_has(const struct smw_kernel_record *kernel, const char *pattern)
+{
+    return (kernel->name && strstr(kernel->name, pattern)) ||
+           (kernel->mangled && strstr(kernel->mangled, pattern)) ||
+           smw_rule_matches(&(struct smw_rule){.kernel_glob = (char *)pattern}, kernel);
 }
 
 smw_codes smw_suppressed_codes(const struct smw_rules *rules,

@@ -20,9 +20,13 @@ struct smw_rules {
 
 /* A finding code, `error`, or `warning`, which includes the errors. 0 for any other word. */
 smw_codes smw_codes_named(struct smw_word word);
-void smw_say_unknown_code(struct smw_text *why, struct smw_word word);
+void smw_offer_codes(struct smw_nearest *nearest);
+/* The codes that a policy fails a kernel on. no-opt-in is the policy "nothing over 48 KiB without
+ * an opt-in", however far over. */
+smw_codes smw_policy_codes(smw_codes fail_on, bool has_opted_in);
 
 /* On failure these add the reason to `why`. */
+bool smw_parse_codes(const char *list, smw_codes *codes, struct smw_text *why);
 bool smw_parse_suppressions(struct smw_rules *rules, const char *text, size_t length,
                             struct smw_text *why);
 bool smw_parse_carveouts(struct smw_rules *rules, const char *text, struct smw_text *why);
@@ -30,5 +34,7 @@ void smw_free_rules(struct smw_rules *rules);
 
 /* The glob is tried on the kernel's short, whole and mangled names. */
 bool smw_rule_matches(const struct smw_rule *rule, const struct smw_kernel_record *kernel);
+/* The same, and also whether the pattern is a part of the whole or the mangled name. */
+bool smw_name_has(const struct smw_kernel_record *kernel, const char *pattern);
 smw_codes smw_suppressed_codes(const struct smw_rules *rules,
                                const struct smw_kernel_record *kernel);

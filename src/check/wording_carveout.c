@@ -28,6 +28,19 @@ static void say_fix_for_size(struct smw_text *out, const struct smw_event *event
                       smw_percent_yielding(&event->device->gpu, smw_event_request(event), bytes));
 }
 
+void smw_add_carveout_choices(struct smw_text *out, const struct smw_gpu *gpu,
+                              struct smw_request request)
+{
+    int last = SMW_UNKNOWN;
+    for (request.carveout_percent = 0; request.carveout_percent <= 100;
+         request.carveout_percent++) {
+        int size = smw_grant(gpu, &request).carveout_bytes;
+        if (size != last)
+            smw_text_addf(out, "%s%s", last == SMW_UNKNOWN ? "" : ", ", SMW_KIB(size));
+        last = size;
+    }
+}
+
 /* The next size below the granted one that a percentage yields without a finding, or -1. */
 static int smaller_size(const struct smw_event *event)
 {

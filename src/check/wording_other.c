@@ -87,10 +87,11 @@ static void say_obstacle(struct smw_finding *finding, const struct smw_event *ev
         smw_text_add(fix, "give each dimension of the block at least 1 thread");
         break;
     case SMW_TOO_MANY_THREADS:
-        smw_text_addf(detail, "too many threads: %s per block, over the limit of 1,024\n",
-                      SMW_N(threads));
-        smw_text_addf(fix, "launch at most %s threads per block",
-                      SMW_N(event->max_threads > 0 ? event->max_threads : 1024));
+        smw_text_addf(detail, "too many threads: %s per block, over the limit of %s\n",
+                      SMW_N(threads), SMW_N(smw_event_most_threads(event)));
+        smw_text_addf(
+            fix, "launch at most %s threads per block",
+            SMW_N(event->max_threads > 0 ? event->max_threads : smw_event_most_threads(event)));
         break;
     case SMW_BLOCK_TOO_DEEP:
         say_dim3(detail, "the block is too deep: ", event->shape.block);

@@ -24,8 +24,8 @@ static void add_host(struct smw_text *path, const char *host)
         smw_text_add_bytes(path, *host == '/' ? "_" : host, 1);
 }
 
-/* Returns whether the pattern has the pid in it. */
-static bool expand(struct smw_text *path, const char *pattern, const struct smw_identity *identity)
+bool smw_expand_log_path(struct smw_text *path, const char *pattern,
+                         const struct smw_identity *identity)
 {
     char folder[PATH_MAX];
     if (pattern[0] != '/' && getcwd(folder, sizeof folder))
@@ -122,7 +122,7 @@ int smw_create_log(const char *pattern, const struct smw_identity *identity, boo
 {
     struct smw_text wanted = {0};
     struct smw_text tag = {0};
-    bool has_pid = expand(&wanted, pattern, identity);
+    bool has_pid = smw_expand_log_path(&wanted, pattern, identity);
     snprintf(path, PATH_MAX, "%s", smw_text_string(&wanted));
     int fd = has_pid ? TAKEN : take_over(smw_text_string(&wanted), identity->pid, keep_existing);
     if (fd == TAKEN && !has_pid) {

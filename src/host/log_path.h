@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "host/identity.h"
 
+/* Adds the absolute path that a pattern stands for. Returns whether it has the pid in it. */
+bool smw_expand_log_path(struct smw_text *path, const char *pattern,
+                         const struct smw_identity *identity);
 /* Returns a descriptor for appending, or -1 with errno set. `path` gets the absolute path in both
  * cases. With `keep_existing`, even a fixed path is not replaced. */
 int smw_create_log(const char *pattern, const struct smw_identity *identity, bool keep_existing,

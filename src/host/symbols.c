@@ -102,7 +102,8 @@ static void open_file(struct smw_symbols *symbols, const struct smw_object *obje
 {
     close_file(symbols);
     symbols->object_start = object->start;
-    symbols->fd = open(object->path[0] ? object->path : "/proc/self/exe", O_RDONLY | O_CLOEXEC);
+    symbols->fd =
+        open(object->path[0] ? object->path : "/proc/self/exe", O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (symbols->fd >= 0)
         symbols->elf = symbols->elf_begin(symbols->fd, SMW_ELF_C_READ_MMAP, NULL);
     if (!symbols->elf || !is_same_build(symbols, object))
@@ -190,14 +191,17 @@ static int read_lines(struct smw_symbols *symbols, uint64_t offset, struct smw_s
     return count;
 }
 
+bool smw_symbols_have(struct smw_symbols *symbols, const struct smw_object *object)
+{
+    if (symbols && symbols->object_start != object->start)
+        open_file(symbols, object);
+    return symbols && symbols->elf;
+}
+
 int smw_symbols_at(struct smw_symbols *symbols, const struct smw_object *object, uint64_t offset,
                    struct smw_source_place *places, int most)
 {
-    if (!symbols)
-        return 0;
-    if (symbols->object_start != object->start)
-        open_file(symbols, object);
-    const char *function = symbols->elf ? symbol_at(symbols, offset) : NULL;
+    const char *function = smw_symbols_have(symbols, object) ? symbol_at(symbols, offset) : NULL;
     if (!function)
         return 0;
     places[0] = (struct smw_source_place){0};

@@ -3,8 +3,9 @@
 static const struct {
     const char *name;
     enum smw_severity severity;
+    const char *meaning;
 } codes[] = {
-#define X(id, name, severity) {name, severity},
+#define X(id, name, severity, when) {name, severity, when},
     SMW_CODE_TABLE(X)
 #undef X
 };
@@ -14,6 +15,11 @@ _Static_assert(SMW_CODE_COUNT < 8 * sizeof(smw_codes), "a set needs a bit for ea
 const char *smw_code_name(enum smw_code code)
 {
     return codes[code].name;
+}
+
+const char *smw_code_meaning(enum smw_code code)
+{
+    return codes[code].meaning;
 }
 
 enum smw_severity smw_code_severity(enum smw_code code)

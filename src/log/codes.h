@@ -13,29 +13,29 @@ enum smw_severity {
 /* In the order in which the findings of one call are reported. */
 /* clang-format off */
 #define SMW_CODE_TABLE(X) \
-    X(SIZE_TRUNCATED,          "size-truncated",          SMW_WARNING) \
-    X(NO_OPT_IN,               "no-opt-in",               SMW_ERROR)   \
-    X(OPT_IN_TOO_SMALL,        "opt-in-too-small",        SMW_ERROR)   \
-    X(OVER_DEVICE_LIMIT,       "over-device-limit",       SMW_ERROR)   \
-    X(COOPERATIVE_TOO_LARGE,   "cooperative-too-large",   SMW_ERROR)   \
-    X(BAD_CARVEOUT,            "bad-carveout",            SMW_ERROR)   \
-    X(OTHER_CAUSE,             "other-cause",             SMW_ERROR)   \
-    X(NOT_PORTABLE,            "not-portable",            SMW_ERROR)   \
-    X(OVER_BUDGET,             "over-budget",             SMW_ERROR)   \
-    X(LOW_OCCUPANCY,           "low-occupancy",           SMW_ERROR)   \
-    X(OPT_IN_REFUSED,          "opt-in-refused",          SMW_WARNING) \
-    X(CARVEOUT_ROUNDED,        "carveout-rounded",        SMW_WARNING) \
-    X(CARVEOUT_TOO_SMALL,      "carveout-too-small",      SMW_WARNING) \
-    X(OCCUPANCY_BEFORE_OPT_IN, "occupancy-before-opt-in", SMW_WARNING) \
-    X(OPT_IN_ADDED,            "opt-in-added",            SMW_WARNING) \
-    X(MODEL_MISMATCH,          "model-mismatch",          SMW_WARNING) \
-    X(SIZE_ROUNDED,            "size-rounded",            SMW_NOTE)    \
-    X(OVER_48K,                "over-48k",                SMW_NOTE)    \
-    X(OCCUPANCY_CLIFF,         "occupancy-cliff",         SMW_NOTE)
+    X(SIZE_TRUNCATED,          "size-truncated",          SMW_WARNING, "the runtime cut a dynamic size to 32 bits") \
+    X(NO_OPT_IN,               "no-opt-in",               SMW_ERROR,   "refused: over 48 KiB, and the kernel has not opted in") \
+    X(OPT_IN_TOO_SMALL,        "opt-in-too-small",        SMW_ERROR,   "refused: the kernel's limit was set to less than the launch asks") \
+    X(OVER_DEVICE_LIMIT,       "over-device-limit",       SMW_ERROR,   "refused: no opt-in can make it fit this GPU") \
+    X(COOPERATIVE_TOO_LARGE,   "cooperative-too-large",   SMW_ERROR,   "refused: shared memory leaves too few resident blocks for the grid") \
+    X(BAD_CARVEOUT,            "bad-carveout",            SMW_ERROR,   "the carveout is not a percentage") \
+    X(OTHER_CAUSE,             "other-cause",             SMW_ERROR,   "refused, and shared memory is not why") \
+    X(NOT_PORTABLE,            "not-portable",            SMW_ERROR,   "a GPU among the targets would refuse it") \
+    X(OVER_BUDGET,             "over-budget",             SMW_ERROR,   "a block uses more than the budget") \
+    X(LOW_OCCUPANCY,           "low-occupancy",           SMW_ERROR,   "shared memory leaves fewer blocks per SM than the goal") \
+    X(OPT_IN_REFUSED,          "opt-in-refused",          SMW_WARNING, "the opt-in was refused") \
+    X(CARVEOUT_ROUNDED,        "carveout-rounded",        SMW_WARNING, "the granted carveout is above what the percentage asks for") \
+    X(CARVEOUT_TOO_SMALL,      "carveout-too-small",      SMW_WARNING, "the percentage cannot hold one block, and is overridden") \
+    X(OCCUPANCY_BEFORE_OPT_IN, "occupancy-before-opt-in", SMW_WARNING, "an occupancy query answered 0 only for lack of an opt-in") \
+    X(OPT_IN_ADDED,            "opt-in-added",            SMW_WARNING, "SMEMWATCH_FIX raised a limit") \
+    X(MODEL_MISMATCH,          "model-mismatch",          SMW_WARNING, "SMEMWATCH_MEASURE saw another carveout than the model gave") \
+    X(SIZE_ROUNDED,            "size-rounded",            SMW_NOTE,    "the size is rounded up to the allocation unit") \
+    X(OVER_48K,                "over-48k",                SMW_NOTE,    "it ran with more than 48 KiB") \
+    X(OCCUPANCY_CLIFF,         "occupancy-cliff",         SMW_NOTE,    "up to 1 KiB less per block would fit one more block per SM")
 /* clang-format on */
 
 enum smw_code {
-#define X(id, name, severity) SMW_##id,
+#define X(id, name, severity, when) SMW_##id,
     SMW_CODE_TABLE(X)
 #undef X
     SMW_CODE_COUNT
@@ -55,6 +55,7 @@ static inline enum smw_code smw_first_code(smw_codes set)
 }
 
 const char *smw_code_name(enum smw_code code);
+const char *smw_code_meaning(enum smw_code code);
 enum smw_severity smw_code_severity(enum smw_code code);
 const char *smw_severity_name(enum smw_severity severity);
 smw_codes smw_codes_of_severity(enum smw_severity severity);

@@ -79,7 +79,7 @@ static void shape_subject(struct smw_text *out, const struct smw_shape_record *r
     string(out, KEY("cache_config"), smw_cache_config_name(record->shape.cache_config));
 }
 
-static void shape_fields(struct smw_text *out, const struct smw_shape_record *record)
+void smw_write_shape(struct smw_text *out, const struct smw_shape_record *record)
 {
     const struct smw_grant *grant = &record->shape.grant;
     shape_subject(out, record);
@@ -208,7 +208,7 @@ void smw_write_launch(struct smw_text *out, const struct smw_shape_record *shape
     boolean(out, KEY("captured"), occasion->captured);
     dim3(out, KEY("grid"), occasion->grid);
     smw_text_add(out, ",");
-    shape_fields(out, shape);
+    smw_write_shape(out, shape);
     smw_text_add(out, "}");
 }
 
@@ -279,7 +279,7 @@ void smw_write_graph_kernel(struct smw_text *out, size_t index,
                             const struct smw_shape_record *shape, struct smw_dim3 grid)
 {
     open_item(out, index);
-    shape_fields(out, shape);
+    smw_write_shape(out, shape);
     dim3(out, KEY("grid"), grid);
     smw_text_add(out, "}");
 }
@@ -308,7 +308,7 @@ void smw_write_shape_count(struct smw_text *out, size_t index, const struct smw_
                            uint64_t count)
 {
     open_item(out, index);
-    shape_fields(out, shape);
+    smw_write_shape(out, shape);
     count_of(out, KEY("count"), count);
     smw_text_add(out, "}");
 }

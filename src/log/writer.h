@@ -13,6 +13,8 @@ void smw_write_attribute(struct smw_text *out, const struct smw_kernel_record *k
                          const struct smw_change *change, const struct smw_occasion *occasion);
 void smw_write_launch(struct smw_text *out, const struct smw_shape_record *shape,
                       const struct smw_occasion *occasion);
+/* The members that spell a shape, with no braces around them. */
+void smw_write_shape(struct smw_text *out, const struct smw_shape_record *record);
 void smw_write_finding(struct smw_text *out, const struct smw_finding_record *finding);
 void smw_write_measured(struct smw_text *out, const struct smw_shape_record *shape,
                         int32_t carveout_bytes);

@@ -53,7 +53,8 @@ const struct smw_gpu *smw_gpu_by_name(struct smw_word name)
     char known[NAME_BYTES];
     for (size_t row = 0; row < smw_gpu_count; row++)
         for (int i = 1; name_at(&smw_gpus[row], i, known); i++)
-            if (smw_word_distance(name, known) == 0 || smw_word_distance(product, known) == 0)
+            if (smw_word_distance(name, known) == 0 || smw_word_distance(product, known) == 0 ||
+                (smw_starts_with(known, "RTX ") && smw_word_is(name, known + strlen("RTX "))))
                 return &smw_gpus[row];
     return by_number(name);
 }

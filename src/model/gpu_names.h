@@ -13,13 +13,18 @@ static inline smw_gpu_set smw_gpu_bit(const struct smw_gpu *gpu)
     return (smw_gpu_set)1 << (gpu - smw_gpus);
 }
 
+/* `row` is each row of the GPU table that the set has. */
+#define SMW_FOR_GPUS(row, set)                                                                     \
+    for (const struct smw_gpu *(row) = smw_gpus; (row) < smw_gpus + smw_gpu_count; (row)++)        \
+        if ((set)&smw_gpu_bit(row))
+
 /* 86 for 8.6, as in sm_86. */
 static inline int smw_gpu_number(const struct smw_gpu *gpu)
 {
     return 10 * gpu->major + gpu->minor;
 }
 
-/* sm_86, sm_90a, 8.6, 86, t4, RTX4090 or "RTX 4090"; NULL for any other. */
+/* sm_86, sm_90a, 8.6, 86, t4, RTX4090, "RTX 4090" or 4090; NULL for any other. */
 const struct smw_gpu *smw_gpu_by_name(struct smw_word name);
 /* Reads a list of such names, or `all`: every GPU from 5.0 on. On failure, says why. */
 bool smw_parse_gpus(const char *list, smw_gpu_set *set, struct smw_text *why);

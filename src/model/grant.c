@@ -1,7 +1,5 @@
 #include "model/grant.h"
 
-#define NO_HINT (-1)
-
 const struct smw_grant smw_no_grant = {
     SMW_UNKNOWN, SMW_UNKNOWN, SMW_UNKNOWN, SMW_UNKNOWN, SMW_LIMITER_UNKNOWN, SMW_SOURCE_UNKNOWN,
 };
@@ -49,33 +47,35 @@ static int hint_bytes(const struct smw_gpu *gpu, const struct smw_request *reque
     case SMW_CACHE_L1:
         return smw_carveout_at_least(gpu, allocated);
     default:
-        return NO_HINT;
+        return SMW_NO_HINT;
     }
 }
 
-/* The bytes that the driver sets out to provide, before it rounds them up to a size. */
-static int64_t wanted_bytes(const struct smw_gpu *gpu, const struct smw_request *request,
-                            int64_t resident)
+struct smw_aim smw_aim(const struct smw_gpu *gpu, const struct smw_request *request)
 {
+    int64_t resident = smw_residency(gpu, request->threads, request->registers).blocks;
     int64_t allocated = smw_allocated_bytes(gpu, request->shared_bytes);
     int64_t usable = allocated - gpu->reserved_bytes;
-    int64_t hint = hint_bytes(gpu, request, allocated);
+    int hint = hint_bytes(gpu, request, allocated);
     int64_t spare_slots = gpu->blocks_per_sm - smw_warps(request->threads);
 
-    if (usable == 0)
-        return max(hint, allocated * (resident == 1 ? 1 : max(resident, spare_slots)));
-
+    if (usable == 0) {
+        int64_t blocks = resident == 1 ? 1 : max(resident, spare_slots);
+        return (struct smw_aim){SMW_FOR_RESERVE, hint, blocks, max(hint, allocated * blocks)};
+    }
     /* A hint is turned into blocks without the reserved bytes, which are then added. */
-    if (hint != NO_HINT)
-        return max(hint, allocated * max(1, hint / usable));
-
-    int64_t needed = allocated * min(resident, gpu->shared_per_sm_bytes / allocated);
-    if (gpu->major == 7)
-        return needed;
+    if (hint != SMW_NO_HINT) {
+        int64_t blocks = max(1, hint / usable);
+        return (struct smw_aim){SMW_FOR_HINT, hint, blocks, max(hint, allocated * blocks)};
+    }
+    int64_t blocks = min(resident, gpu->shared_per_sm_bytes / allocated);
     /* From 8.0 on it leaves room for up to twice the blocks, within about half of the SM. */
     int64_t roomy_blocks = resident == 1 ? 1 : min(2 * resident, spare_slots);
-    int64_t half = smw_carveout_at_least(gpu, gpu->shared_per_sm_bytes / 2);
-    return max(needed, min(allocated * roomy_blocks, half));
+    int64_t roomy_bytes =
+        min(allocated * roomy_blocks, smw_carveout_at_least(gpu, gpu->shared_per_sm_bytes / 2));
+    if (gpu->major > 7 && roomy_bytes > allocated * blocks)
+        return (struct smw_aim){SMW_FOR_SPARE, hint, roomy_blocks, roomy_bytes};
+    return (struct smw_aim){SMW_FOR_RESIDENT, hint, blocks, allocated * blocks};
 }
 
 static bool can_hold(const struct smw_gpu *gpu, const struct smw_request *request)
@@ -105,7 +105,7 @@ struct smw_grant smw_grant(const struct smw_gpu *gpu, const struct smw_request *
         return smw_no_grant;
 
     int64_t allocated = smw_allocated_bytes(gpu, request->shared_bytes);
-    int carveout = smw_carveout_at_least(gpu, wanted_bytes(gpu, request, resident.blocks));
+    int carveout = smw_carveout_at_least(gpu, smw_aim(gpu, request).bytes);
     int blocks = blocks_within(carveout, allocated, resident.blocks);
     return (struct smw_grant){
         .allocated_bytes = (int32_t)allocated,
@@ -123,8 +123,8 @@ int smw_promised_blocks(const struct smw_gpu *gpu, const struct smw_request *req
         return 0;
     int64_t allocated = smw_allocated_bytes(gpu, request->shared_bytes);
     int hint = hint_bytes(gpu, request, allocated);
-    int carveout = hint == NO_HINT ? gpu->shared_per_sm_bytes
-                                   : smw_carveout_at_least(gpu, max(hint, allocated));
+    int carveout = hint == SMW_NO_HINT ? gpu->shared_per_sm_bytes
+                                       : smw_carveout_at_least(gpu, max(hint, allocated));
     return blocks_within(carveout, allocated,
                          smw_residency(gpu, request->threads, request->registers).blocks);
 }

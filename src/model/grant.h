@@ -4,6 +4,7 @@
 #include "model/occupancy.h"
 
 #define SMW_NO_CARVEOUT (-1)
+#define SMW_NO_HINT (-1)
 
 /* The values are CUDA's. */
 enum smw_cache_config {
@@ -37,11 +38,30 @@ struct smw_grant {
     enum smw_source source;
 };
 
+/* Which case of the rule applied. */
+enum smw_rule_case {
+    SMW_FOR_RESERVE,  /* the kernel has no shared memory, but each block has reserved bytes */
+    SMW_FOR_HINT,     /* the hint, or the blocks that it stands for */
+    SMW_FOR_RESIDENT, /* the blocks that can be resident */
+    SMW_FOR_SPARE,    /* more than those */
+};
+
+/* What the driver sets out to provide, before it rounds that up to a size. */
+struct smw_aim {
+    enum smw_rule_case rule_case;
+    int hint_bytes; /* SMW_NO_HINT for none */
+    int64_t blocks; /* that it makes room for */
+    int64_t bytes;
+};
+
 /* Every figure unknown: what a refused launch is granted. */
 extern const struct smw_grant smw_no_grant;
 
 /* smw_no_grant if the GPU is not modelled, or the request cannot run on it. */
 struct smw_grant smw_grant(const struct smw_gpu *gpu, const struct smw_request *request);
+
+/* For a request that is granted something. */
+struct smw_aim smw_aim(const struct smw_gpu *gpu, const struct smw_request *request);
 
 /* The blocks per SM that the occupancy API promises, and that bound a cooperative launch. It works
  * from the hint and not from the grant, so it can be lower than smw_grant()'s. */

@@ -48,3 +48,23 @@ int64_t smw_near_cliff(const struct smw_gpu *gpu, struct smw_request request)
     return shrink_until(gpu, request, grant.blocks_per_sm + 1,
                         request.shared_bytes - SMW_CLIFF_BYTES, granted_blocks);
 }
+
+int64_t smw_next_cliff(const struct smw_gpu *gpu, struct smw_request request)
+{
+    int blocks = granted_blocks(gpu, &request);
+    if (blocks < 1)
+        return -1;
+    int unit = gpu->unit_bytes;
+    int64_t most = (gpu->shared_per_sm_bytes / blocks - gpu->reserved_bytes) / unit * unit;
+    if (most > gpu->max_block_bytes)
+        most = gpu->max_block_bytes;
+    /* Without a hint, the carveout grows with the block until it is the whole SM. */
+    if (blocks == 1 || smw_aim(gpu, &request).hint_bytes == SMW_NO_HINT)
+        return most;
+    for (int64_t bytes = smw_round_up(request.shared_bytes, unit); bytes < most; bytes += unit) {
+        request.shared_bytes = bytes + unit;
+        if (granted_blocks(gpu, &request) < blocks)
+            return bytes;
+    }
+    return most;
+}

@@ -17,3 +17,13 @@ int64_t smw_bytes_for_promise(const struct smw_gpu *gpu, struct smw_request requ
 
 /* The most shared bytes, within SMW_CLIFF_BYTES below the request's, that gain a block, or -1. */
 int64_t smw_near_cliff(const struct smw_gpu *gpu, struct smw_request request);
+
+/* The most shared bytes up to which every size, from the request's on, gets as many blocks as it
+ * does. -1 for a request that is granted nothing. */
+int64_t smw_next_cliff(const struct smw_gpu *gpu, struct smw_request request);
+
+static inline int64_t smw_headroom(const struct smw_gpu *gpu, struct smw_request request)
+{
+    int64_t cliff = smw_next_cliff(gpu, request);
+    return cliff < 0 ? SMW_UNKNOWN : cliff - request.shared_bytes;
+}

@@ -3,8 +3,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-#include "check/names.h"
-#include "host/demangle.h"
 #include "host/symbols.h"
 #include "watch/call.h"
 #include "watch/launch_path.h"
@@ -12,7 +10,6 @@
 enum {
     /* An API function, and the one that it calls the driver from: so in 12.0, 12.9 and 13.0. */
     STATIC_RUNTIME_FRAMES = 2,
-    MOST_INLINED = 16,
 };
 
 static _Atomic uintptr_t static_runtimes[64];
@@ -144,35 +141,17 @@ static void add_frames(struct smw_caller *caller, const struct smw_stack *stack,
     }
 }
 
-static void add_name(struct smw_caller *caller, const struct smw_source_place *place)
-{
-    const struct smw_frame *frame = &caller->frames[0];
-    if (place->function) {
-        struct smw_text function = {0};
-        smw_add_demangled(&function, place->function);
-        smw_add_short_name(&caller->name, smw_text_string(&function));
-        smw_text_free(&function);
-        smw_text_add(&caller->name, " (");
-    }
-    if (place->file)
-        smw_text_addf(&caller->name, "%s:%d", smw_base_name(place->file), place->line);
-    else
-        smw_text_addf(&caller->name, "%s+0x%llx", frame->binary ? smw_base_name(frame->binary) : "",
-                      (unsigned long long)frame->offset);
-    smw_text_add(&caller->name, place->function ? ")" : "");
-}
-
 /* Whether the frame holds a function outside the launch path, or cannot be told; if the first,
  * `found` gets that function. */
 static bool leaves_launch_path(struct smw_symbols *symbols, const char *call,
                                struct smw_launch_path *path, struct smw_source_place *found)
 {
     struct smw_object object;
-    struct smw_source_place places[MOST_INLINED];
-    int count =
-        smw_object_at(call, &object)
-            ? smw_symbols_at(symbols, &object, (uintptr_t)call - object.bias, places, MOST_INLINED)
-            : 0;
+    struct smw_source_place places[SMW_MOST_INLINED];
+    int count = smw_object_at(call, &object)
+                    ? smw_symbols_at(symbols, &object, (uintptr_t)call - object.bias, places,
+                                     SMW_MOST_INLINED)
+                    : 0;
     for (int i = 0; i < count; i++) {
         if (!smw_is_launch_path(path, places[i].function)) {
             *found = places[i];
@@ -205,6 +184,6 @@ void smw_find_caller(struct smw_caller *caller, const struct smw_stack *stack,
     }
     caller->through_runtime |= index > first;
     add_frames(caller, stack, index);
-    add_name(caller, &place);
+    smw_add_caller_name(&caller->name, &place, caller->frames[0].binary, caller->frames[0].offset);
     smw_symbols_close(symbols);
 }

@@ -80,3 +80,26 @@ bool smw_is_launch_path(struct smw_launch_path *path, const char *function)
     path->past_host_stub = true;
     return is_stub;
 }
+
+void smw_add_function_name(struct smw_text *out, const char *mangled)
+{
+    struct smw_text function = {0};
+    smw_add_demangled(&function, mangled);
+    smw_add_short_name(out, smw_text_string(&function));
+    smw_text_free(&function);
+}
+
+void smw_add_caller_name(struct smw_text *out, const struct smw_source_place *place,
+                         const char *binary, uint64_t offset)
+{
+    if (place->function) {
+        smw_add_function_name(out, place->function);
+        smw_text_add(out, " (");
+    }
+    if (place->file)
+        smw_text_addf(out, "%s:%d", smw_base_name(place->file), place->line);
+    else
+        smw_text_addf(out, "%s+0x%llx", binary ? smw_base_name(binary) : "",
+                      (unsigned long long)offset);
+    smw_text_add(out, place->function ? ")" : "");
+}

@@ -12,12 +12,9 @@ static atomic_bool announced;
 
 smw_codes smw_failing_codes(const struct smw_event *event, smw_codes codes)
 {
-    smw_codes policy = smw_session.settings.fail_on;
-    /* no-opt-in is the policy "nothing over 48 KiB without an opt-in", however far over. */
-    if (policy & SMW_BIT(SMW_NO_OPT_IN) && codes & SMW_BIT(SMW_OVER_DEVICE_LIMIT) &&
-        !smw_has_opted_in(event))
-        policy |= SMW_BIT(SMW_OVER_DEVICE_LIMIT);
-    return codes & policy;
+    bool is_over = codes & SMW_BIT(SMW_OVER_DEVICE_LIMIT);
+    return codes &
+           smw_policy_codes(smw_session.settings.fail_on, !is_over || smw_has_opted_in(event));
 }
 
 void smw_mark_failed(void)

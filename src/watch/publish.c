@@ -27,7 +27,9 @@ static void publish(struct smw_finding_record record, const struct smw_event *ev
     smw_journal_finding(&record, target->kernel, target->device);
     if (print) {
         struct smw_text printed = {0};
-        smw_add_printed_finding(&printed, record.code, record.message, record.fix);
+        smw_text_add(&printed, "smemwatch: ");
+        smw_add_printed_finding(&printed, smw_code_severity(record.code),
+                                smw_code_name(record.code), record.message, record.fix);
         smw_print(&printed);
         smw_text_free(&printed);
     }

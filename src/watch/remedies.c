@@ -1,5 +1,6 @@
 #include "watch/remedies.h"
 
+#include "check/finding.h"
 #include "check/obstacle.h"
 #include "host/output.h"
 #include "host/thread.h"
@@ -68,16 +69,8 @@ static const struct smw_rule *first_match(const struct smw_kernel_record *kernel
 static void say_no_percentage(const struct smw_target *target, struct smw_request request,
                               int64_t bytes)
 {
-    const struct smw_gpu *gpu = &target->device->record.gpu;
     struct smw_text sizes = {0};
-    int last = SMW_UNKNOWN;
-    for (request.carveout_percent = 0; request.carveout_percent <= 100;
-         request.carveout_percent++) {
-        int size = smw_grant(gpu, &request).carveout_bytes;
-        if (size != last)
-            smw_text_addf(&sizes, "%s%s", sizes.length ? ", " : "", SMW_KIB(size));
-        last = size;
-    }
+    smw_add_carveout_choices(&sizes, &target->device->record.gpu, request);
     smw_say("warning: SMEMWATCH_CARVEOUT: no percentage yields %s for %s, with %s B per block, so "
             "it runs as the program asked; it can have %s",
             SMW_KIB(bytes),

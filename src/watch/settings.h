@@ -56,6 +56,8 @@ struct smw_settings {
 
 struct smw_setting {
     const char *name;
+    const char *form; /* of its value, as a synopsis gives it */
+    const char *does;
     const char *fallback; /* NULL for none */
     const char *takes;
     /* May add to `why` what is wrong, beyond the value not being what it takes. */
@@ -70,3 +72,6 @@ extern const size_t smw_setting_count;
 bool smw_read_settings(struct smw_settings *settings, char *const *environment,
                        struct smw_text *messages);
 void smw_free_settings(struct smw_settings *settings);
+
+/* On failure, adds the reason to `why`. */
+bool smw_read_suppressions(struct smw_rules *rules, const char *path, struct smw_text *why);

@@ -87,14 +87,7 @@ static bool parse_summary(struct smw_settings *settings, const char *value, stru
 
 static bool parse_fail_on(struct smw_settings *settings, const char *value, struct smw_text *why)
 {
-    for (struct smw_word word; smw_next_word(&value, &word);) {
-        if (!smw_codes_named(word)) {
-            smw_say_unknown_code(why, word);
-            return false;
-        }
-        settings->fail_on |= smw_codes_named(word);
-    }
-    return settings->fail_on;
+    return smw_parse_codes(value, &settings->fail_on, why);
 }
 
 static bool parse_action(struct smw_settings *settings, const char *value, struct smw_text *why)
@@ -130,16 +123,20 @@ static bool parse_min_blocks(struct smw_settings *settings, const char *value, s
     return valid;
 }
 
-static bool parse_suppress(struct smw_settings *settings, const char *value, struct smw_text *why)
+bool smw_read_suppressions(struct smw_rules *rules, const char *path, struct smw_text *why)
 {
     struct smw_text file = {0};
-    bool valid = smw_read_file(&file, value, LARGEST_SUPPRESSION_FILE);
+    bool valid = smw_read_file(&file, path, LARGEST_SUPPRESSION_FILE);
     if (!valid)
         smw_text_addf(why, "cannot read it: %s", smw_error_text(errno));
-    valid = valid && smw_parse_suppressions(&settings->suppressions, smw_text_string(&file),
-                                            file.length, why);
+    valid = valid && smw_parse_suppressions(rules, smw_text_string(&file), file.length, why);
     smw_text_free(&file);
     return valid;
+}
+
+static bool parse_suppress(struct smw_settings *settings, const char *value, struct smw_text *why)
+{
+    return smw_read_suppressions(&settings->suppressions, value, why);
 }
 
 static bool parse_targets(struct smw_settings *settings, const char *value, struct smw_text *why)
@@ -190,28 +187,43 @@ static bool parse_disable(struct smw_settings *settings, const char *value, stru
 }
 
 const struct smw_setting smw_setting_table[] = {
-    {"SMEMWATCH_LOG", "smemwatch.%p.jsonl",
+    {"SMEMWATCH_LOG", "PATH", "where the log goes", "smemwatch.%p.jsonl",
      "a path, which may hold %p (pid), %h (host) and %r (rank); stderr; or off", parse_log},
-    {"SMEMWATCH_LOG_MODE", "all", "all, sync or unique", parse_log_mode},
-    {"SMEMWATCH_LOG_LIMIT", "256MiB", "a size such as 49152, 0xc000, 48K or 1.5MiB",
-     parse_log_limit},
-    {"SMEMWATCH_WARN", "note", "note, warning, error or none", parse_warn},
-    {"SMEMWATCH_SUMMARY", "line", "line, table or none", parse_summary},
-    {"SMEMWATCH_FAIL_ON", NULL, "a list of finding codes, error or warning", parse_fail_on},
-    {"SMEMWATCH_ACTION", "exit", "exit, abort or defer", parse_action},
-    {"SMEMWATCH_EXIT_CODE", "86", "a number from 1 to 255", parse_exit_code},
-    {"SMEMWATCH_BUDGET", NULL, "a size such as 49152, 0xc000, 48K or 1.5MiB", parse_budget},
-    {"SMEMWATCH_MIN_BLOCKS", NULL, "a number from 1 to 32", parse_min_blocks},
-    {"SMEMWATCH_SUPPRESS", NULL, "a file of lines CODE KERNEL-GLOB [BINARY-GLOB]", parse_suppress},
-    {"SMEMWATCH_TARGETS", NULL, "a list of GPUs such as sm_86, 8.6, t4 or RTX4090, or all",
-     parse_targets},
-    {"SMEMWATCH_EMULATE", NULL, "one GPU, such as sm_86, 8.6, t4 or RTX4090", parse_emulate},
-    {"SMEMWATCH_EMULATE_CC", "0", "0 or 1", parse_emulate_cc},
-    {"SMEMWATCH_FIX", NULL, "opt-in", parse_fix},
-    {"SMEMWATCH_CARVEOUT", NULL, "KERNEL-GLOB=PERCENT or KERNEL-GLOB=SIZE, separated by ;",
-     parse_carveout},
-    {"SMEMWATCH_MEASURE", "0", "0 or 1", parse_measure},
-    {"SMEMWATCH_DISABLE", "0", "0 or 1", parse_disable},
+    {"SMEMWATCH_LOG_MODE", "all|sync|unique",
+     "whether repeats are buffered, written at once, or only counted", "all", "all, sync or unique",
+     parse_log_mode},
+    {"SMEMWATCH_LOG_LIMIT", "SIZE",
+     "the size past which only new findings and the summary are logged", "256MiB",
+     "a size such as 49152, 0xc000, 48K or 1.5MiB", parse_log_limit},
+    {"SMEMWATCH_WARN", "note|warning|error|none", "the lowest severity that is printed", "note",
+     "note, warning, error or none", parse_warn},
+    {"SMEMWATCH_SUMMARY", "line|table|none", "what a process prints at exit", "line",
+     "line, table or none", parse_summary},
+    {"SMEMWATCH_FAIL_ON", "CODES", "the findings that fail the run", NULL,
+     "a list of finding codes, error or warning", parse_fail_on},
+    {"SMEMWATCH_ACTION", "exit|abort|defer", "how such a finding ends the process", "exit",
+     "exit, abort or defer", parse_action},
+    {"SMEMWATCH_EXIT_CODE", "N", "the status of a failed run", "86", "a number from 1 to 255",
+     parse_exit_code},
+    {"SMEMWATCH_BUDGET", "SIZE", "the most static + dynamic bytes that a block may use", NULL,
+     "a size such as 49152, 0xc000, 48K or 1.5MiB", parse_budget},
+    {"SMEMWATCH_MIN_BLOCKS", "N", "the fewest blocks per SM that shared memory may leave", NULL,
+     "a number from 1 to 32", parse_min_blocks},
+    {"SMEMWATCH_SUPPRESS", "FILE", "findings that are neither printed nor failed on", NULL,
+     "a file of lines CODE KERNEL-GLOB [BINARY-GLOB]", parse_suppress},
+    {"SMEMWATCH_TARGETS", "GPUS", "other GPUs that each launch must fit", NULL,
+     "a list of GPUs such as sm_86, 8.6, t4 or RTX4090, or all", parse_targets},
+    {"SMEMWATCH_EMULATE", "GPU", "a GPU whose limits are reported to the program and enforced",
+     NULL, "one GPU, such as sm_86, 8.6, t4 or RTX4090", parse_emulate},
+    {"SMEMWATCH_EMULATE_CC", "0|1", "report that GPU's compute capability too", "0", "0 or 1",
+     parse_emulate_cc},
+    {"SMEMWATCH_FIX", "opt-in", "raise a kernel's limit where that lets its launch run", NULL,
+     "opt-in", parse_fix},
+    {"SMEMWATCH_CARVEOUT", "RULES", "run kernels with another split of L1 and shared memory", NULL,
+     "KERNEL-GLOB=PERCENT or KERNEL-GLOB=SIZE, separated by ;", parse_carveout},
+    {"SMEMWATCH_MEASURE", "0|1", "also read the granted carveout from CUPTI", "0", "0 or 1",
+     parse_measure},
+    {"SMEMWATCH_DISABLE", "0|1", "only forward each call", "0", "0 or 1", parse_disable},
 };
 
 const size_t smw_setting_count = SMW_COUNT(smw_setting_table);

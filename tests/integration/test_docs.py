@@ -28,7 +28,7 @@ def test_settings_and_their_defaults(machine):
 
 
 def test_codes_and_their_severities():
-    table = re.findall(r'"([\w-]+)", +SMW_(\w+)\)', (ROOT / "src/log/codes.h").read_text())
+    table = re.findall(r'"([\w-]+)", +SMW_(\w+),', (ROOT / "src/log/codes.h").read_text())
     rows = re.findall(r"^\| `([\w-]+)` \| (error|warning|note) \|", doc("findings.md"), re.M)
     assert sorted(rows) == sorted((code, severity.lower()) for code, severity in table)
 

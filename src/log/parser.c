@@ -1,0 +1,363 @@
+#include "log/parser.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <yajl/yajl_parse.h>
+
+#include "base/text.h"
+
+enum kind {
+    UNUSED, /* ours, but no reader needs it */
+    NUMBER,
+    TEXT,
+    FLAG,
+    DIM3,
+    CODES,
+    ITEM,  /* an object, which is a part of its own */
+    ITEMS, /* a list of those */
+};
+
+struct field {
+    const char *name;
+    size_t length;
+    enum kind kind;
+    size_t place; /* the offset in struct smw_fields, or the part that an item is */
+};
+
+/* clang-format off */
+#define FIELD(name, kind, place) {#name, sizeof #name - 1, kind, place},
+#define AS_NUMBER(name) FIELD(name, NUMBER, offsetof(struct smw_fields, name))
+#define AS_TEXT(name) FIELD(name, TEXT, offsetof(struct smw_fields, name))
+#define AS_FLAG(name) FIELD(name, FLAG, offsetof(struct smw_fields, name))
+#define AS_UNUSED(name) FIELD(name, UNUSED, 0)
+#define UNUSED_FIELDS(X) \
+    X(api) X(attribute_counts) X(conditional_nodes) X(default_block_bytes) X(driver) \
+    X(finding_counts) X(granted) X(grid) X(kernel_count) X(max_block_bytes) X(max_blocks_per_sm) \
+    X(model_bytes) X(registers_per_sm) X(replaces) X(requested) X(reserved_bytes) X(settings) \
+    X(shared_per_sm_bytes) X(sm_count) X(thread) X(threads_per_sm) X(time_ns) X(version)
+
+/* The texts come first, so that their rows can index their storage. */
+static const struct field fields[] = {
+    SMW_TEXT_FIELDS(AS_TEXT)
+    SMW_NUMBER_FIELDS(AS_NUMBER)
+    SMW_FLAG_FIELDS(AS_FLAG)
+    UNUSED_FIELDS(AS_UNUSED)
+    FIELD(block, DIM3, offsetof(struct smw_fields, block))
+    FIELD(cluster, DIM3, offsetof(struct smw_fields, cluster))
+    FIELD(findings, CODES, 0)
+    FIELD(emulates, ITEM, SMW_READ_EMULATED_GPU)
+    FIELD(callers, ITEMS, SMW_READ_CALLER)
+    FIELD(kernels, ITEMS, SMW_READ_GRAPH_KERNEL)
+    FIELD(shape_counts, ITEMS, SMW_READ_SHAPE_COUNT)
+};
+
+#define UNKNOWN_NUMBER(name) .name = SMW_UNKNOWN,
+static const struct smw_fields no_fields = {SMW_NUMBER_FIELDS(UNKNOWN_NUMBER) .cluster = {1, 1, 1}};
+
+#define TEXT_ROW(name) TEXT_##name,
+enum { SMW_TEXT_FIELDS(TEXT_ROW) TEXT_COUNT, DEEPEST = 64 };
+/* clang-format on */
+
+static const struct field no_field = {"", 0, UNUSED, 0};
+
+static const char *const type_names[] = {
+    "process", "device", "kernel",       "attribute", "launch",
+    "finding", "graph",  "graph_launch", "measured",  "summary",
+};
+
+/* An object that is being read: the record, or an item in it. */
+struct object {
+    struct smw_fields fields;
+    struct smw_text texts[TEXT_COUNT];
+    const struct field *field; /* whose value comes next */
+    int depth;                 /* at which its keys stand */
+    int index;                 /* within that value, if it is a list */
+};
+
+struct smw_parser {
+    yajl_handle json;
+    smw_part_handler *handler;
+    void *data;
+    struct smw_reading *reading;
+    struct object record, item, *object;
+    int depth;
+    bool failed;
+    struct smw_line_outcome outcome;
+    char stray[32]; /* the first key of this record that is not ours */
+    /* Keys come in the same order line after line: what followed each one the last time. */
+    const struct field *successors[SMW_COUNT(fields) + 1];
+};
+
+static bool is(const char *name, const unsigned char *bytes, size_t length)
+{
+    return strlen(name) == length && memcmp(name, bytes, length) == 0;
+}
+
+static void note_unknown(struct smw_reading *reading, const char *name)
+{
+    char quoted[40];
+    size_t used = strlen(reading->unknown);
+    int length = snprintf(quoted, sizeof quoted, "'%.32s'", name);
+    if (!strstr(reading->unknown, quoted) && used + length + 2 < sizeof reading->unknown)
+        snprintf(reading->unknown + used, sizeof reading->unknown - used, "%s%s", used ? ", " : "",
+                 quoted);
+}
+
+static int on_key(void *data, const unsigned char *key, size_t length)
+{
+    struct smw_parser *parser = data;
+    struct object *object = parser->object;
+    if (parser->depth != object->depth)
+        return true;
+    const struct field **next =
+        &parser->successors[object->field == &no_field ? 0 : object->field - fields + 1];
+    if (!*next || (*next)->length != length || memcmp((*next)->name, key, length) != 0) {
+        *next = NULL;
+        for (const struct field *field = fields; field < fields + SMW_COUNT(fields); field++)
+            if (field->length == length && memcmp(field->name, key, length) == 0)
+                *next = field;
+    }
+    if (!*next && !parser->stray[0])
+        snprintf(parser->stray, sizeof parser->stray, "%.*s", (int)length, key);
+    object->field = *next ? *next : &no_field;
+    object->index = 0;
+    return true;
+}
+
+/* Where the present value goes, if its field is of this kind and it stands `below` the keys. */
+static void *place_for(struct smw_parser *parser, enum kind kind, int below)
+{
+    struct object *object = parser->object;
+    if (object->field->kind != kind || parser->depth != object->depth + below)
+        return NULL;
+    return (char *)&object->fields + object->field->place;
+}
+
+/* A tool that the log went through may have made 4096 into 4096.0. */
+static int64_t integer_of(const char *digits, size_t length)
+{
+    bool negative = digits[0] == '-';
+    uint64_t value = 0;
+    size_t i = negative;
+    for (; i < length && digits[i] >= '0' && digits[i] <= '9'; i++)
+        if (__builtin_mul_overflow(value, 10, &value) ||
+            __builtin_add_overflow(value, digits[i] - '0', &value))
+            return SMW_UNKNOWN;
+    for (; i < length; i++)
+        if (digits[i] != '.' && digits[i] != '0')
+            return SMW_UNKNOWN;
+    return (int64_t)(negative ? 0 - value : value);
+}
+
+static int on_number(void *data, const char *digits, size_t length)
+{
+    struct smw_parser *parser = data;
+    int64_t *number = place_for(parser, NUMBER, 0);
+    struct smw_dim3 *size = place_for(parser, DIM3, 1);
+    if (number)
+        *number = integer_of(digits, length);
+    if (size && parser->object->index < 3) {
+        uint32_t *sides[] = {&size->x, &size->y, &size->z};
+        *sides[parser->object->index++] = (uint32_t)integer_of(digits, length);
+    }
+    return parser->depth > 0;
+}
+
+static int on_string(void *data, const unsigned char *bytes, size_t length)
+{
+    struct smw_parser *parser = data;
+    struct object *object = parser->object;
+    const char **string = place_for(parser, TEXT, 0);
+    if (string) {
+        struct smw_text *text = &object->texts[object->field - fields];
+        text->length = 0;
+        smw_text_add_bytes(text, (const char *)bytes, length);
+        *string = smw_text_string(text);
+    } else if (place_for(parser, CODES, 1)) {
+        for (int code = 0; code < SMW_CODE_COUNT; code++)
+            if (is(smw_code_name(code), bytes, length))
+                object->fields.findings |= SMW_BIT(code);
+    }
+    return parser->depth > 0;
+}
+
+static int on_boolean(void *data, int value)
+{
+    struct smw_parser *parser = data;
+    bool *flag = place_for(parser, FLAG, 0);
+    if (flag)
+        *flag = value;
+    return parser->depth > 0;
+}
+
+static void begin(struct smw_parser *parser, struct object *object)
+{
+    parser->object = object;
+    object->fields = no_fields;
+    object->field = &no_field;
+    object->depth = parser->depth + 1;
+}
+
+static int on_object(void *data)
+{
+    struct smw_parser *parser = data;
+    if (parser->depth == 0) {
+        begin(parser, &parser->record);
+        parser->stray[0] = '\0';
+    } else if (parser->object == &parser->record &&
+               (place_for(parser, ITEM, 0) || place_for(parser, ITEMS, 1))) {
+        begin(parser, &parser->item);
+    }
+    return ++parser->depth < DEEPEST;
+}
+
+/* Another program's JSON can have a type of the same name. */
+static bool has_essentials(enum smw_part part, const struct smw_fields *found)
+{
+    switch (part) {
+    case SMW_READ_PROCESS:
+        return found->format >= 1;
+    case SMW_READ_DEVICE:
+    case SMW_READ_EMULATED_GPU:
+        return found->cc;
+    case SMW_READ_KERNEL:
+        return found->kernel_id != SMW_UNKNOWN;
+    case SMW_READ_ATTRIBUTE:
+        return found->attribute;
+    case SMW_READ_FINDING:
+        return found->code && found->severity && found->message;
+    case SMW_READ_GRAPH:
+    case SMW_READ_GRAPH_LAUNCH:
+        return found->graph_id != SMW_UNKNOWN;
+    case SMW_READ_SUMMARY:
+        return found->launches >= 0;
+    case SMW_READ_CALLER:
+        return true;
+    default:
+        return found->dynamic_bytes != SMW_UNKNOWN;
+    }
+}
+
+static enum smw_part identify(struct smw_parser *parser)
+{
+    const struct smw_fields *found = &parser->record.fields;
+    enum smw_part part = 0;
+    while (found->type && part < SMW_COUNT(type_names) &&
+           strcmp(found->type, type_names[part]) != 0)
+        part++;
+    if (found->type && part == SMW_COUNT(type_names)) {
+        note_unknown(parser->reading, found->type);
+        parser->outcome.had_record = true;
+        return SMW_READ_NOTHING;
+    }
+    if (!found->type || !has_essentials(part, found)) {
+        parser->outcome.had_other = true;
+        return SMW_READ_NOTHING;
+    }
+    if (part == SMW_READ_PROCESS && found->format > SMW_LOG_FORMAT) {
+        parser->reading->newer_format = found->format;
+        return SMW_READ_NOTHING;
+    }
+    if (parser->stray[0])
+        note_unknown(parser->reading, parser->stray);
+    parser->outcome.had_record = true;
+    parser->reading->records++;
+    return part;
+}
+
+static int on_object_end(void *data)
+{
+    struct smw_parser *parser = data;
+    if (parser->depth-- != parser->object->depth)
+        return true;
+    if (parser->object == &parser->record) {
+        parser->handler(parser->data, identify(parser), &parser->record.fields);
+        return !parser->reading->newer_format;
+    }
+    enum smw_part part = (enum smw_part)parser->record.field->place;
+    if (has_essentials(part, &parser->item.fields))
+        parser->handler(parser->data, part, &parser->item.fields);
+    parser->object = &parser->record;
+    return true;
+}
+
+static int on_list(void *data)
+{
+    struct smw_parser *parser = data;
+    return parser->depth > 0 && ++parser->depth < DEEPEST;
+}
+
+static int on_list_end(void *data)
+{
+    struct smw_parser *parser = data;
+    parser->depth--;
+    return true;
+}
+
+static void restart(struct smw_parser *parser)
+{
+    static const yajl_callbacks callbacks = {
+        .yajl_boolean = on_boolean,
+        .yajl_number = on_number,
+        .yajl_string = on_string,
+        .yajl_start_map = on_object,
+        .yajl_map_key = on_key,
+        .yajl_end_map = on_object_end,
+        .yajl_start_array = on_list,
+        .yajl_end_array = on_list_end,
+    };
+    if (parser->json)
+        yajl_free(parser->json);
+    parser->json = yajl_alloc(&callbacks, NULL, parser);
+    yajl_config(parser->json, yajl_allow_multiple_values, 1);
+    yajl_config(parser->json, yajl_dont_validate_strings, 1);
+    parser->depth = 0;
+    parser->failed = false;
+    begin(parser, &parser->record);
+}
+
+struct smw_parser *smw_parser_open(smw_part_handler *handler, void *data,
+                                   struct smw_reading *reading)
+{
+    struct smw_parser *parser = calloc(1, sizeof *parser);
+    if (!parser)
+        return NULL;
+    parser->handler = handler;
+    parser->data = data;
+    parser->reading = reading;
+    restart(parser);
+    return parser;
+}
+
+void smw_parser_close(struct smw_parser *parser)
+{
+    for (int i = 0; i < TEXT_COUNT; i++) {
+        smw_text_free(&parser->record.texts[i]);
+        smw_text_free(&parser->item.texts[i]);
+    }
+    yajl_free(parser->json);
+    free(parser);
+}
+
+void smw_parser_feed(struct smw_parser *parser, const char *bytes, size_t length)
+{
+    if (!parser->failed)
+        parser->failed =
+            yajl_parse(parser->json, (const unsigned char *)bytes, length) != yajl_status_ok;
+}
+
+struct smw_line_outcome smw_parser_end_line(struct smw_parser *parser)
+{
+    /* This ends any token that is still open after a record. */
+    if (!parser->depth)
+        smw_parser_feed(parser, "\n", 1);
+    struct smw_line_outcome outcome = parser->outcome;
+    parser->outcome = (struct smw_line_outcome){0};
+    if (parser->failed || parser->depth) {
+        outcome.had_other = true;
+        outcome.is_cut = !parser->failed;
+        parser->handler(parser->data, SMW_READ_NOTHING, &no_fields);
+        restart(parser);
+    }
+    return outcome;
+}

@@ -1,0 +1,171 @@
+#include "log/reader.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "base/words.h"
+#include "log/parser.h"
+
+#define RECORD_OPENING "{\"type\":\""
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum {
+    /* How much of a line is searched for the start of a record. The rest only streams past. */
+    HEAD_BYTES = 64 << 10,
+};
+
+struct smw_reader {
+    struct smw_parser *parser;
+    struct smw_reading reading;
+    uint64_t line_number;
+    size_t line_length;
+    bool is_streaming; /* a long line, whose head has gone to the parser */
+    bool is_skipping;  /* the rest of a long line */
+    bool had_other;
+    size_t head_length;
+    char head[HEAD_BYTES];
+};
+
+struct smw_reader *smw_reader_open(smw_part_handler *handler, void *data)
+{
+    struct smw_reader *reader = calloc(1, sizeof *reader);
+    if (reader)
+        reader->parser = smw_parser_open(handler, data, &reader->reading);
+    if (reader && reader->parser)
+        return reader;
+    free(reader);
+    return NULL;
+}
+
+static struct smw_word from_next_opening(struct smw_word text)
+{
+    const char *opening =
+        memmem(text.start + 1, text.length - 1, RECORD_OPENING, strlen(RECORD_OPENING));
+    return (struct smw_word){opening, opening ? text.length - (size_t)(opening - text.start) : 0};
+}
+
+/* On stderr, a launcher's prefix or the program's own words can come before a record. */
+static struct smw_word find_record(struct smw_reader *reader, const char *bytes, size_t length)
+{
+    size_t mark = strlen(BYTE_ORDER_MARK);
+    mark = length >= mark && memcmp(bytes, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+    struct smw_word text = {bytes + mark, length - mark};
+    while (text.length && text.start[0] && strchr(" \t\r", text.start[0]))
+        text = (struct smw_word){text.start + 1, text.length - 1};
+    if (!text.length || text.start[0] == '{')
+        return text;
+    text = from_next_opening(text);
+    reader->had_other = !text.length;
+    return text;
+}
+
+static struct smw_line_outcome read_short_line(struct smw_reader *reader, const char *bytes,
+                                               size_t length)
+{
+    struct smw_line_outcome outcome = {0};
+    /* A torn record runs straight into whatever was written or joined on after it. */
+    for (struct smw_word text = find_record(reader, bytes, length); text.length;
+         text = from_next_opening(text)) {
+        smw_parser_feed(reader->parser, text.start, text.length);
+        outcome = smw_parser_end_line(reader->parser);
+        reader->had_other |= outcome.had_other;
+        if (outcome.had_record || reader->reading.newer_format)
+            break;
+    }
+    return outcome;
+}
+
+static void add_to_line(struct smw_reader *reader, const char *bytes, size_t length)
+{
+    reader->line_length += length;
+    if (!reader->is_streaming) {
+        size_t room = HEAD_BYTES - reader->head_length;
+        size_t taken = length < room ? length : room;
+        memcpy(reader->head + reader->head_length, bytes, taken);
+        reader->head_length += taken;
+        if (taken == length)
+            return;
+        struct smw_word text = find_record(reader, reader->head, HEAD_BYTES);
+        reader->is_streaming = true;
+        reader->is_skipping = reader->had_other;
+        if (text.length)
+            smw_parser_feed(reader->parser, text.start, text.length);
+        bytes += taken;
+        length -= taken;
+    }
+    reader->is_skipping |= reader->line_length > SMW_LONGEST_LINE_BYTES;
+    if (!reader->is_skipping)
+        smw_parser_feed(reader->parser, bytes, length);
+}
+
+static void end_line(struct smw_reader *reader, bool is_last)
+{
+    struct smw_line_outcome outcome =
+        reader->is_streaming ? smw_parser_end_line(reader->parser)
+                             : read_short_line(reader, reader->head, reader->head_length);
+    reader->line_number++;
+    if (is_last && outcome.is_cut)
+        reader->reading.is_torn = true;
+    else if ((reader->had_other || outcome.had_other) && !reader->reading.foreign_lines++)
+        reader->reading.first_foreign_line = reader->line_number;
+    reader->head_length = reader->line_length = 0;
+    reader->is_streaming = reader->is_skipping = reader->had_other = false;
+}
+
+bool smw_reader_feed(struct smw_reader *reader, const char *bytes, size_t length)
+{
+    for (const char *end = bytes + length; bytes < end && !reader->reading.newer_format;) {
+        const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
+        add_to_line(reader, bytes, (size_t)((newline ? newline : end) - bytes));
+        if (newline)
+            end_line(reader, false);
+        bytes = newline ? newline + 1 : end;
+    }
+    return !reader->reading.newer_format;
+}
+
+struct smw_reading smw_reader_close(struct smw_reader *reader)
+{
+    if (reader->line_length)
+        end_line(reader, true);
+    struct smw_reading reading = reader->reading;
+    smw_parser_close(reader->parser);
+    free(reader);
+    return reading;
+}
+
+static bool is_named(const char *name, const char *known)
+{
+    return name && known && strcmp(name, known) == 0;
+}
+
+struct smw_shape smw_read_shape(const struct smw_fields *fields)
+{
+    struct smw_shape shape = {
+        .dynamic_bytes = (uint64_t)fields->dynamic_bytes,
+        .device = smw_narrow(fields->device),
+        .block = fields->block,
+        .cluster = fields->cluster,
+        .dynamic_limit = smw_narrow(fields->dynamic_limit),
+        .carveout_percent = smw_narrow(fields->carveout_percent),
+        .carveout_override = smw_narrow(fields->carveout_override),
+        .cache_config = SMW_UNKNOWN,
+        .emulated = fields->emulated,
+        .grant = {.allocated_bytes = smw_narrow(fields->allocated_bytes),
+                  .carveout_bytes = smw_narrow(fields->carveout_bytes),
+                  .l1_bytes = smw_narrow(fields->l1_bytes),
+                  .blocks_per_sm = smw_narrow(fields->blocks_per_sm)},
+        .result = fields->result == SMW_UNKNOWN ? 0 : smw_narrow(fields->result),
+        .findings = fields->findings,
+    };
+    for (int config = 0; config <= SMW_CACHE_EQUAL; config++)
+        if (is_named(fields->cache_config, smw_cache_config_name(config)))
+            shape.cache_config = config;
+    for (enum smw_limiter limiter = 0; limiter <= SMW_LIMITER_SHARED_MEMORY; limiter++)
+        if (is_named(fields->limiter, smw_limiter_name(limiter)))
+            shape.grant.limiter = limiter;
+    for (enum smw_source source = 0; source <= SMW_SOURCE_ESTIMATE; source++)
+        if (is_named(fields->carveout_source, smw_source_name(source)))
+            shape.grant.source = source;
+    return shape;
+}

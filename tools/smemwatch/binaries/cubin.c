@@ -1,0 +1,178 @@
+/* Reads what ptxas recorded of each kernel in a cubin. */
+#include <gelf.h>
+#include <stdlib.h>
+
+#include "binaries/inventory.h"
+#include "log/record.h"
+
+#define SHARED_PREFIX ".nv.shared."
+#define INFO_NAME ".nv.info"
+
+enum {
+    IS_KERNEL = 0x10, /* in st_other */
+    ATTRIBUTE_MOST_THREADS = 0x05,
+    ATTRIBUTE_REQUIRED_BLOCK = 0x10,
+    ATTRIBUTE_REGISTERS = 0x2f,
+    /* From this target on, a linked kernel's shared section includes the system's reserve. */
+    FIRST_WITH_RESERVE = 90,
+    RESERVE_BYTES = 1024,
+    MOST_SHARED_BYTES = 16 << 20,
+};
+
+struct symbol {
+    struct smw_link link;
+    const char *name;
+    size_t kernel; /* its place in the inventory */
+};
+
+struct cubin {
+    struct inventory *inventory;
+    Elf *elf;
+    Elf64_Ehdr header;
+    struct smw_arch arch;
+    struct symbol *symbols; /* by index; only a kernel has a name */
+    size_t symbol_count;
+    struct smw_table by_name;
+};
+
+static bool refuse_cubin(struct cubin *cubin, const char *part)
+{
+    return refuse(cubin->inventory, "a cubin is corrupt or cut off, in its %s", part);
+}
+
+/* A header of zeros if there is none. */
+static Elf64_Shdr first_of_type(Elf *elf, Elf64_Word type)
+{
+    Elf64_Shdr section;
+    for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));)
+        if (gelf_getshdr(next, &section) && section.sh_type == type)
+            return section;
+    return (Elf64_Shdr){0};
+}
+
+static bool read_symbols(struct cubin *cubin)
+{
+    Elf64_Shdr table = first_of_type(cubin->elf, SHT_SYMTAB);
+    const char *bytes = section_bytes(cubin->elf, &table);
+    if (!bytes)
+        return refuse_cubin(cubin, "symbols");
+    cubin->symbol_count = table.sh_size / sizeof(Elf64_Sym);
+    cubin->symbols = must_have(calloc(cubin->symbol_count + 1, sizeof *cubin->symbols));
+    for (size_t i = 0; i < cubin->symbol_count; i++) {
+        Elf64_Sym entry;
+        memcpy(&entry, bytes + i * sizeof entry, sizeof entry);
+        if (ELF64_ST_TYPE(entry.st_info) != STT_FUNC || !(entry.st_other & IS_KERNEL) ||
+            entry.st_shndx == SHN_UNDEF)
+            continue;
+        struct symbol *symbol = &cubin->symbols[i];
+        symbol->name = elf_strptr(cubin->elf, table.sh_link, entry.st_name);
+        if (!symbol->name)
+            return refuse_cubin(cubin, "symbols");
+        symbol->kernel = cubin->inventory->kernels.count;
+        add_kernel(cubin->inventory, symbol->name,
+                   cubin->header.e_type == ET_REL ? UNLINKED_CUBIN : CUBIN, cubin->arch);
+        table_add(&cubin->by_name, &symbol->link, hash_string(symbol->name));
+    }
+    return true;
+}
+
+static struct compiled *kernel_of(struct cubin *cubin, const struct symbol *symbol)
+{
+    return symbol && symbol->name ? &cubin->inventory->kernels.items[symbol->kernel] : NULL;
+}
+
+/* The kernel whose name follows the prefix; NULL if there is none. */
+static struct compiled *owner_of(struct cubin *cubin, const char *section, const char *prefix)
+{
+    if (!smw_starts_with(section, prefix))
+        return NULL;
+    const char *name = section + strlen(prefix);
+    const struct symbol *symbol;
+    uint64_t hash = hash_string(name);
+    SMW_TABLE_FOR_HASH (symbol, &cubin->by_name, hash)
+        if (strcmp(symbol->name, name) == 0)
+            break;
+    return kernel_of(cubin, symbol);
+}
+
+static void take_record(struct cubin *cubin, struct compiled *owner,
+                        const struct smw_cubin_record *record)
+{
+    uint64_t words[3] = {0};
+    for (int i = 0; record->payload && i < 3 && 4 * (i + 1) <= record->value; i++)
+        words[i] = smw_little_endian(record->payload, 4 * i, 4);
+    struct compiled *named =
+        words[0] < cubin->symbol_count ? kernel_of(cubin, &cubin->symbols[words[0]]) : NULL;
+    if (record->attribute == ATTRIBUTE_REGISTERS && named)
+        named->registers = (int32_t)(words[1] & 0xffff);
+
+    bool is_required = record->attribute == ATTRIBUTE_REQUIRED_BLOCK;
+    int64_t threads =
+        smw_volume((struct smw_dim3){(uint32_t)words[0], (uint32_t)words[1], (uint32_t)words[2]});
+    if (owner && threads > 0 && threads <= INT32_MAX &&
+        (is_required ||
+         (record->attribute == ATTRIBUTE_MOST_THREADS && !owner->requires_threads))) {
+        owner->threads = (int32_t)threads;
+        owner->requires_threads = is_required;
+    }
+}
+
+static bool read_section(struct cubin *cubin, const char *name, const Elf64_Shdr *section)
+{
+    struct compiled *owner = owner_of(cubin, name, SHARED_PREFIX);
+    if (owner && section->sh_size > MOST_SHARED_BYTES)
+        return refuse(cubin->inventory,
+                      "a kernel claims %llu bytes of shared memory, over the limit of %d MiB",
+                      (unsigned long long)section->sh_size, MOST_SHARED_BYTES >> 20);
+    if (owner) {
+        bool has_reserve = cubin->arch.number >= FIRST_WITH_RESERVE &&
+                           cubin->header.e_type == ET_EXEC && section->sh_size >= RESERVE_BYTES;
+        owner->static_bytes = (int32_t)section->sh_size - (has_reserve ? RESERVE_BYTES : 0);
+        return true;
+    }
+    /* Some of cuBLASLt's kernels have no attribute for it, but only this older place. */
+    owner = owner_of(cubin, name, ".text.");
+    if (owner && owner->registers == SMW_UNKNOWN && section->sh_info >> 24)
+        owner->registers = (int32_t)(section->sh_info >> 24);
+    owner = owner_of(cubin, name, INFO_NAME ".");
+    if (!owner && strcmp(name, INFO_NAME) != 0)
+        return true;
+    const char *next = section_bytes(cubin->elf, section);
+    if (!next)
+        return refuse_cubin(cubin, "attributes");
+    const char *end = next + section->sh_size;
+    for (struct smw_cubin_record record; smw_next_cubin_record(&next, end, &record);)
+        take_record(cubin, owner, &record);
+    return next == end || refuse_cubin(cubin, "attributes");
+}
+
+static bool read_sections(struct cubin *cubin)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(cubin->elf, &names);
+    for (Elf_Scn *next = NULL; (next = elf_nextscn(cubin->elf, next));) {
+        Elf64_Shdr section;
+        const char *name =
+            gelf_getshdr(next, &section) ? elf_strptr(cubin->elf, names, section.sh_name) : NULL;
+        if (!name)
+            return refuse_cubin(cubin, "table of sections");
+        if (!read_section(cubin, name, &section))
+            return false;
+    }
+    return true;
+}
+
+bool read_cubin(struct inventory *inventory, Elf *elf)
+{
+    struct cubin cubin = {.inventory = inventory, .elf = elf};
+    if (!whole_header(inventory, elf, &cubin.header))
+        return false;
+    if (cubin.header.e_machine != EM_CUDA)
+        return refuse_cubin(&cubin, "header");
+    Elf64_Shdr compat = first_of_type(elf, SMW_SECTION_COMPAT);
+    cubin.arch = smw_cubin_arch(&cubin.header, section_bytes(elf, &compat), compat.sh_size);
+    bool is_read = read_symbols(&cubin) && read_sections(&cubin);
+    free(cubin.by_name.buckets);
+    free(cubin.symbols);
+    return is_read;
+}

@@ -1,0 +1,123 @@
+/* Finds the fatbins in the host's files: executables, libraries, objects and archives. */
+#include <ar.h>
+#include <gelf.h>
+#include <stdlib.h>
+
+#include "binaries/inventory.h"
+
+const Elf64_Ehdr *whole_header(struct inventory *inventory, Elf *elf, Elf64_Ehdr *storage)
+{
+    size_t size = 0;
+    size_t sections = 0;
+    const char *bytes = elf_rawfile(elf, &size);
+    if (!bytes || size < sizeof *storage || elf_kind(elf) != ELF_K_ELF) {
+        refuse(inventory, "its ELF header is cut off or corrupt");
+        return NULL;
+    }
+    memcpy(storage, bytes, sizeof *storage);
+    if (storage->e_ident[EI_CLASS] != ELFCLASS64 || storage->e_ident[EI_DATA] != ELFDATA2LSB)
+        refuse(inventory, "it is not 64-bit little-endian ELF");
+    else if (!storage->e_shoff)
+        refuse(inventory, "it has no table of sections, by which its code could be found");
+    else if (storage->e_shoff > size || elf_getshdrnum(elf, &sections) != 0 || !sections ||
+             sections > (size - storage->e_shoff) / sizeof(Elf64_Shdr))
+        refuse(inventory, "it is cut off: its table of sections runs past its %s bytes",
+               SMW_N(size));
+    else
+        return storage;
+    return NULL;
+}
+
+const char *section_bytes(Elf *elf, const Elf64_Shdr *section)
+{
+    size_t size = 0;
+    const char *bytes = elf_rawfile(elf, &size);
+    return section->sh_offset <= size && section->sh_size <= size - section->sh_offset
+               ? bytes + section->sh_offset
+               : NULL;
+}
+
+static bool read_sections_named(struct inventory *inventory, Elf *elf, const char *wanted)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    for (Elf_Scn *next = NULL; (next = elf_nextscn(elf, next));) {
+        Elf64_Shdr section;
+        const char *name =
+            gelf_getshdr(next, &section) ? elf_strptr(elf, names, section.sh_name) : NULL;
+        if (!name)
+            return refuse(inventory, "its table of sections is corrupt");
+        if (strcmp(name, wanted) != 0 || section.sh_type == SHT_NOBITS)
+            continue;
+        const char *bytes = section_bytes(elf, &section);
+        if (!bytes)
+            return refuse(inventory, "it is cut off: %s claims %s bytes, and runs past its end",
+                          wanted, SMW_N(section.sh_size));
+        if (!read_fatbins(inventory, bytes, section.sh_size))
+            return false;
+    }
+    return true;
+}
+
+static bool read_object(struct inventory *inventory, Elf *elf)
+{
+    Elf64_Ehdr header;
+    if (!whole_header(inventory, elf, &header))
+        return false;
+    if (header.e_machine == EM_CUDA)
+        return read_cubin(inventory, elf);
+    size_t first = inventory->kernels.count;
+    if (!read_sections_named(inventory, elf, ".nv_fatbin"))
+        return false;
+    /* What is in that section is loaded as it is, even if it is marked relocatable. */
+    for (size_t i = first; i < inventory->kernels.count; i++)
+        if (inventory->kernels.items[i].kind == UNLINKED_CUBIN)
+            inventory->kernels.items[i].kind = CUBIN;
+    /* A program that was built with -rdc has each kernel in both. */
+    return inventory->kernels.count > first ||
+           read_sections_named(inventory, elf, "__nv_relfatbin");
+}
+
+static bool read_member(struct inventory *inventory, Elf *member, const char *archive)
+{
+    const Elf_Arhdr *header = elf_getarhdr(member);
+    if (!header)
+        return refuse(inventory, "a member's header is corrupt");
+    struct smw_text name = {0};
+    smw_text_addf(&name, "%s(%s)", archive, header->ar_name);
+    inventory->file = arena_text(&inventory->arena, &name);
+    return elf_kind(member) != ELF_K_ELF || read_object(inventory, member);
+}
+
+static bool read_archive(struct inventory *inventory, Elf *archive)
+{
+    const char *name = inventory->file;
+    size_t size = 0;
+    const char *bytes = elf_rawfile(archive, &size);
+    size_t end = SARMAG;
+    bool is_read = true;
+    Elf *member;
+    for (Elf_Cmd command = ELF_C_READ_MMAP;
+         is_read && (member = elf_begin(-1, command, archive));) {
+        size_t start = (size_t)elf_getbase(member);
+        /* libelf quietly shortens a member that runs past the end. */
+        char claimed[sizeof((struct ar_hdr *)NULL)->ar_size + 1] = "";
+        memcpy(claimed, bytes + start - sizeof(struct ar_hdr) + offsetof(struct ar_hdr, ar_size),
+               sizeof claimed - 1);
+        end = start + strtoull(claimed, NULL, 10);
+        is_read = end < start || end > size || read_member(inventory, member, name);
+        command = end < start || end > size ? ELF_C_NULL : elf_next(member);
+        elf_end(member);
+    }
+    inventory->file = name;
+    if (is_read && end != size && end + 1 != size)
+        return refuse(inventory,
+                      "the archive is cut off or corrupt: its members end at byte %s of %s",
+                      SMW_N(end), SMW_N(size));
+    return is_read;
+}
+
+bool read_elf_file(struct inventory *inventory, Elf *elf)
+{
+    return elf_kind(elf) == ELF_K_AR ? read_archive(inventory, elf) : read_object(inventory, elf);
+}

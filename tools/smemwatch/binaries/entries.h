@@ -1,0 +1,12 @@
+/* Unpacks and reads a fatbin's entries. Nearly all of a scan's time goes here. */
+#pragma once
+
+#include "binaries/inventory.h"
+
+struct entry {
+    struct smw_fatbin_entry header;
+    const char *payload;
+};
+
+/* On several threads if they are large. The kernels are added in the entries' order. */
+bool read_entries(struct inventory *inventory, const struct entry *entries, size_t count);

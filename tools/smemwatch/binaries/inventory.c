@@ -1,0 +1,87 @@
+#include "binaries/inventory.h"
+
+#include <ar.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define THIN_ARCHIVE_MAGIC "!<thin>\n"
+
+enum {
+    PTX_HEAD_BYTES = 4096,
+};
+
+bool refuse(struct inventory *inventory, const char *format, ...)
+{
+    char reason[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    smw_text_cut(&inventory->trouble, 0);
+    smw_text_addf(&inventory->trouble, "%s: %s", inventory->file, reason);
+    return false;
+}
+
+struct compiled *add_kernel(struct inventory *inventory, const char *mangled, enum code_kind kind,
+                            struct smw_arch arch)
+{
+    APPEND(inventory->kernels, (struct compiled){
+                                   .file = inventory->file,
+                                   .mangled = arena_string(&inventory->arena, mangled),
+                                   .arch = arch,
+                                   .kind = kind,
+                                   .static_bytes = kind == PTX_ONLY ? SMW_UNKNOWN : 0,
+                                   .dynamic_bytes = SMW_UNKNOWN,
+                                   .registers = SMW_UNKNOWN,
+                                   .threads = SMW_UNKNOWN,
+                               });
+    return &inventory->kernels.items[inventory->kernels.count - 1];
+}
+
+static bool begins(const char *bytes, size_t size, const char *magic)
+{
+    return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
+}
+
+static bool looks_like_ptx(const char *bytes, size_t size)
+{
+    size = size < PTX_HEAD_BYTES ? size : PTX_HEAD_BYTES;
+    return memmem(bytes, size, ".version ", strlen(".version ")) &&
+           memmem(bytes, size, "\n.target ", strlen("\n.target "));
+}
+
+bool looks_like_code(const char *bytes, size_t size)
+{
+    return begins(bytes, size, ELFMAG) || begins(bytes, size, ARMAG) ||
+           begins(bytes, size, SMW_FATBIN_MAGIC);
+}
+
+bool read_image(struct inventory *inventory, char *bytes, size_t size)
+{
+    if (begins(bytes, size, SMW_FATBIN_MAGIC))
+        return read_fatbins(inventory, bytes, size);
+    if (begins(bytes, size, THIN_ARCHIVE_MAGIC))
+        return refuse(inventory, "a thin archive holds no code; scan its objects");
+    if (looks_like_code(bytes, size)) {
+        Elf *elf = elf_memory(bytes, size);
+        bool is_read = elf ? read_elf_file(inventory, elf)
+                           : refuse(inventory, "it is cut off or corrupt: %s", elf_errmsg(-1));
+        elf_end(elf);
+        return is_read;
+    }
+    if (!looks_like_ptx(bytes, size))
+        return refuse(inventory,
+                      "it is no executable, library, object, archive, cubin, fatbin or PTX");
+    char *text = must_have(strndup(bytes, size));
+    bool is_read = read_ptx(inventory, text);
+    free(text);
+    return is_read;
+}
+
+void free_inventory(struct inventory *inventory)
+{
+    free(inventory->kernels.items);
+    smw_text_free(&inventory->trouble);
+    arena_free(&inventory->arena);
+}

@@ -1,0 +1,60 @@
+/* The kernels that are in files, as they were compiled. */
+#pragma once
+
+#include <libelf.h>
+
+#include "cli/memory.h"
+#include "image/layout.h"
+
+/* A compressed cubin or PTX that claims more than this is refused. */
+#define LARGEST_IMAGE_BYTES (512 << 20)
+
+enum code_kind {
+    CUBIN,
+    UNLINKED_CUBIN, /* of -rdc: linking can add static bytes and registers */
+    PTX_ONLY,       /* nothing is known until the driver compiles it */
+    TRITON,
+};
+
+struct compiled {
+    const char *file; /* "libk.a(k.o)" for a member of an archive */
+    const char *mangled, *name, *label;
+    struct smw_arch arch;
+    enum code_kind kind;
+    /* Each can be SMW_UNKNOWN. */
+    int32_t static_bytes, dynamic_bytes, registers;
+    int32_t threads; /* by its launch bounds, or the block that it requires */
+    bool requires_threads;
+};
+
+/* All zeros is an empty inventory. */
+struct inventory {
+    struct arena arena;
+    LIST_OF(struct compiled) kernels;
+    size_t unread_fatbins;   /* that have neither cubins nor PTX, but LTO IR, say */
+    const char *file;        /* that is being read */
+    struct smw_text trouble; /* why a reader gave false */
+};
+
+/* Each adds the kernels that it finds, or returns false. */
+bool read_elf_file(struct inventory *inventory, Elf *elf); /* also an archive, or a cubin */
+bool read_fatbins(struct inventory *inventory, const char *bytes, size_t size);
+bool read_cubin(struct inventory *inventory, Elf *elf);
+bool read_ptx(struct inventory *inventory, const char *text);
+/* `cubin` may be NULL. Metadata of anything else adds nothing. */
+bool read_triton(struct inventory *inventory, const char *json, Elf *cubin);
+
+/* Whether the bytes begin like any of those but Triton's metadata. */
+bool looks_like_code(const char *bytes, size_t size);
+/* Reads whichever they are. libelf may write to them. */
+bool read_image(struct inventory *inventory, char *bytes, size_t size);
+void free_inventory(struct inventory *inventory);
+
+/* For the readers: sets the trouble, and returns false. */
+bool refuse(struct inventory *inventory, const char *format, ...) SMW_PRINTF(2);
+struct compiled *add_kernel(struct inventory *inventory, const char *mangled, enum code_kind kind,
+                            struct smw_arch arch);
+/* The 64-bit header, if the file is long enough for the sections that it lists. Else NULL. */
+const Elf64_Ehdr *whole_header(struct inventory *inventory, Elf *elf, Elf64_Ehdr *storage);
+/* NULL if the section runs past the end of the file. */
+const char *section_bytes(Elf *elf, const Elf64_Shdr *section);

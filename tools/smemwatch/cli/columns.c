@@ -1,0 +1,88 @@
+#include "cli/columns.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "base/escape.h"
+
+void add_text(struct columns *table, const char *text)
+{
+    char storage[256];
+    struct smw_text printable = smw_text_in(storage, sizeof storage);
+    smw_add_printable(&printable, text);
+    APPEND(table->cells, (struct cell){arena_text(&table->arena, &printable), STYLE_PLAIN});
+}
+
+void add_cell(struct columns *table, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        fail("out of memory");
+    va_end(arguments);
+    add_text(table, text);
+    free(text);
+}
+
+void add_figure(struct columns *table, int64_t value)
+{
+    add_text(table, figure(value).text);
+}
+
+void style_last_cell(struct columns *table, enum style style)
+{
+    table->cells.items[table->cells.count - 1].style = style;
+}
+
+void add_columns(struct columns *table, const char *headings)
+{
+    do {
+        table->is_left[table->count++] = *headings == '<';
+        headings += *headings == '<';
+        int length = (int)strcspn(headings, "|");
+        add_cell(table, "%.*s", length, headings);
+        style_last_cell(table, STYLE_HEADING);
+        headings += length;
+    } while (*headings++);
+}
+
+static int width_of(const char *text)
+{
+    int width = 0;
+    for (; *text; text++)
+        width += (*text & 0xc0) != 0x80;
+    return width;
+}
+
+void print_columns(FILE *out, struct columns *table)
+{
+    int widths[MOST_COLUMNS] = {0};
+    for (size_t i = 0; i < table->cells.count; i++)
+        if (width_of(table->cells.items[i].text) > widths[i % table->count])
+            widths[i % table->count] = width_of(table->cells.items[i].text);
+    /* Blanks are owed until a cell has text, so that no line ends in them. */
+    int owed = 0;
+    for (size_t i = 0; i < table->cells.count; i++) {
+        const struct cell *cell = &table->cells.items[i];
+        int column = (int)(i % table->count);
+        int slack = widths[column] - width_of(cell->text);
+        owed += table->is_left[column] ? 0 : slack;
+        if (cell->text[0]) {
+            for (; owed; owed--)
+                putc_unlocked(' ', out);
+            if (cell->style == STYLE_PLAIN)
+                fputs(cell->text, out);
+            else
+                put_styled(out, cell->style, cell->text);
+        }
+        owed += 2 + (table->is_left[column] ? slack : 0);
+        if (column == table->count - 1) {
+            fputc('\n', out);
+            owed = 0;
+        }
+    }
+    free(table->cells.items);
+    arena_free(&table->arena);
+    *table = (struct columns){0};
+}

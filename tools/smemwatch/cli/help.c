@@ -1,0 +1,79 @@
+#include "cli/help.h"
+
+#include "cli/terminal.h"
+
+enum {
+    WIDTH = 100,
+    HELP_COLUMN = 30,
+};
+
+/* Goes on from `column`, and starts further lines at `indent`. A newline parts paragraphs. */
+static void print_wrapped(const char *text, int column, int indent)
+{
+    for (bool is_first = true; *text; is_first = false) {
+        int length = (int)strcspn(text, " \n");
+        if (!is_first && text[-1] == '\n')
+            column = printf("\n\n%*s", indent, "") - 2;
+        else if (!is_first && column + 1 + length > WIDTH)
+            column = printf("\n%*s", indent, "") - 1;
+        else if (!is_first)
+            column += printf(" ");
+        column += printf("%.*s", length, text);
+        text += length + (text[length] != '\0');
+    }
+    putchar('\n');
+}
+
+static void print_flag(const struct flag *flag)
+{
+    int column = flag->letter ? printf("  -%c, ", flag->letter) : printf("      ");
+    column += printf("--%s", flag->name);
+    if (flag->form)
+        column += printf(strcmp(flag->form, SWITCH_FORM) == 0 ? "[=%s]" : " %s", flag->form);
+    if (column >= HELP_COLUMN - 1)
+        column = printf("\n") - 1;
+    printf("%*s", HELP_COLUMN - column, "");
+    print_wrapped(flag->help, HELP_COLUMN, HELP_COLUMN);
+}
+
+static void print_examples(const char *lines, bool only_first)
+{
+    do {
+        int length = (int)strcspn(lines, "\n");
+        printf("  %.*s\n", length, lines);
+        lines += length;
+    } while (*lines++ && !only_first);
+}
+
+static void print_overview(void)
+{
+    puts("usage: smemwatch COMMAND [FLAG]...\n\n" ABOUT "\n");
+    put_styled(stdout, STYLE_HEADING, "Commands:\n");
+    for (const struct command *const *command = commands; *command; command++)
+        printf("  %-16s %s\n", (*command)->name, (*command)->summary);
+    put_styled(stdout, STYLE_HEADING, "\nFlags:\n");
+    puts("  --library-path   print the path of the preload, for LD_PRELOAD\n"
+         "  --version        print the version\n"
+         "  --help           print this; after a command, its flags");
+    put_styled(stdout, STYLE_HEADING, "\nExamples:\n");
+    for (const struct command *const *command = commands; *command; command++)
+        print_examples((*command)->examples, true);
+    puts("\n" ABOUT_STATUS);
+}
+
+void print_help(const struct command *command)
+{
+    if (!command) {
+        print_overview();
+        return;
+    }
+    printf("usage: smemwatch %s [FLAG]...%s%s\n\n", command->name, command->operands[0] ? " " : "",
+           command->operands);
+    print_wrapped(command->description, 0, 0);
+    put_styled(stdout, STYLE_HEADING, "\nFlags:\n");
+    for (const struct flag *flag = command->flags; flag->name; flag++)
+        print_flag(flag);
+    print_flag(&(struct flag){"help", NULL, "print this", 'h', false});
+    put_styled(stdout, STYLE_HEADING, "\nExamples:\n");
+    print_examples(command->examples, false);
+}

@@ -1,0 +1,14 @@
+/* The commands' tables, as help and as man pages. */
+#pragma once
+
+#include "cli/command.h"
+
+/* These take NULL for smemwatch itself. */
+void print_help(const struct command *command);
+void print_manual(const struct command *command);
+/* libsmemwatch(7): the preload, its settings and its findings. */
+void print_library_manual(void);
+
+/* Holds for every subcommand. */
+#define ABOUT "Shows the shared memory that CUDA kernels ask for and get, and what to change."
+#define ABOUT_STATUS "Exit status: 0; 86 where --fail-on hits; 2 for bad usage or input."

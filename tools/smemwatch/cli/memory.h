@@ -1,0 +1,56 @@
+/* Memory that is freed all at once, and lists that grow. Running out of it ends the command. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/table.h"
+#include "base/text.h"
+
+/* All zeros is an empty arena. */
+struct arena {
+    struct chunk *chunks;
+    char *next;
+    size_t left;
+    struct smw_table strings;
+};
+
+/* Zeroed. */
+void *arena_take(struct arena *arena, size_t size);
+/* Equal strings get one copy, so their pointers are equal too. NULL stays NULL. */
+const char *arena_string(struct arena *arena, const char *string);
+/* The same for a text, which it frees. */
+const char *arena_text(struct arena *arena, struct smw_text *text);
+void arena_free(struct arena *arena);
+
+void *must_have(void *allocation);
+void table_add(struct smw_table *table, struct smw_link *link, uint64_t hash);
+
+static inline uint64_t hash_string(const char *string)
+{
+    return smw_hash_bytes(0, string, strlen(string));
+}
+
+/* All zeros is an empty list; free `items` when done. */
+#define LIST_OF(type)                                                                              \
+    struct {                                                                                       \
+        __typeof__(type) *items;                                                                   \
+        size_t count, capacity;                                                                    \
+    }
+
+void *grown(void *items, size_t count, size_t *capacity, size_t item_size);
+
+/* NOLINTBEGIN(bugprone-sizeof-expression): an item can be a pointer */
+#define ITEM_SIZE(list) sizeof(__typeof__(*(list).items))
+/* NOLINTEND(bugprone-sizeof-expression) */
+#define APPEND(list, ...)                                                                          \
+    ((list).items = grown((list).items, (list).count, &(list).capacity, ITEM_SIZE(list)),          \
+     (list).items[(list).count++] = (__VA_ARGS__))
+#define SORT(list, compare)                                                                        \
+    ((list).count ? qsort((list).items, (list).count, ITEM_SIZE(list), compare) : (void)0)
+/* `item` points at each in turn. */
+#define FOR_EACH(item, list)                                                                       \
+    for (__typeof__(*(list).items) *(item) = (list).items;                                         \
+         (item) && (item) < (list).items + (list).count; (item)++)
+
+/* For a comparison function. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))

@@ -1,0 +1,141 @@
+/* smemwatch explain */
+#include <stdlib.h>
+
+#include "check/finding.h"
+#include "cli/command.h"
+#include "cli/fields.h"
+#include "cli/terminal.h"
+#include "explaining/scenario.h"
+#include "log/writer.h"
+#include "model/search.h"
+
+static struct flag flags[] = {
+    {"gpu", "GPUS", "such as sm_86, 8.6 or a100; several are shown side by side", 'g', true},
+    {"threads", "N", "per block", 't', false},
+    {"registers", "N", "per thread; without it they set no limit", 'r', false},
+    {"static", "SIZE", "the kernel's static shared memory", 0, false},
+    {"dynamic", "SIZE", "the launch's dynamic shared memory", 0, false},
+    {"opt-in", "SIZE", "the value of cudaFuncAttributeMaxDynamicSharedMemorySize", 0, false},
+    {"carveout", "PERCENT", "the value of cudaFuncAttributePreferredSharedMemoryCarveout", 0,
+     false},
+    {"cache-config", "none|shared|l1|equal", "the value of cudaFuncSetCacheConfig", 0, false},
+    {"want-carveout", "SIZE", "find the percentage that yields this carveout", 0, false},
+    {"format", "text|json", "what to write; json is a line of launch fields for each GPU", 0,
+     false},
+    {0},
+};
+
+static int read_percent(const struct arguments *arguments)
+{
+    const char *value = flag_text(arguments, "carveout");
+    if (!value)
+        return SMW_NO_CARVEOUT;
+    if (flag_text(arguments, "want-carveout"))
+        fail("give --carveout or --want-carveout, but not both: the second finds the first");
+    struct smw_word word = smw_trimmed(value, strlen(value));
+    int64_t percent;
+    word =
+        smw_trimmed(word.start, word.length - (word.length && word.start[word.length - 1] == '%'));
+    if (!smw_parse_integer(word, -1, 100, &percent))
+        fail(
+            "bad --carveout '%s': it takes a percentage from 0 to 100, or -1 for none; for a size, "
+            "use --want-carveout",
+            value);
+    return (int)percent;
+}
+
+static struct question read_question(const struct arguments *arguments)
+{
+    if (!flag_text(arguments, "gpu") || !flag_text(arguments, "threads"))
+        fail("explain needs --gpu and --threads, as in: smemwatch explain --gpu a100 --threads 256 "
+             "--dynamic 24K");
+    int registers = (int)flag_integer(arguments, "registers", 0, 255, 0);
+    return (struct question){
+        .threads = (int)flag_integer(arguments, "threads", 1, INT32_MAX, 0),
+        .registers = registers ? registers : SMW_UNKNOWN,
+        .static_bytes = flag_size(arguments, "static", 0),
+        .dynamic_bytes = flag_size(arguments, "dynamic", 0),
+        .opt_in_bytes = flag_size(arguments, "opt-in", SMW_UNKNOWN),
+        .carveout_percent = read_percent(arguments),
+        .cache_config = flag_choice(arguments, "cache-config"),
+        .wanted_carveout = flag_size(arguments, "want-carveout", SMW_UNKNOWN),
+    };
+}
+
+static void put_messages(struct fields *fields, const struct smw_event *event, smw_codes codes)
+{
+    SMW_FOR_CODES (code, codes) {
+        struct smw_finding words = smw_describe(code, event);
+        struct smw_text message = {0};
+        smw_add_message(&message, &words, "");
+        open_object(fields, NULL);
+        put_text(fields, "code", smw_code_name(code));
+        put_text(fields, "message", smw_text_string(&message));
+        put_text(fields, "fix", smw_text_string(&words.fix));
+        close_object(fields);
+        smw_text_free(&message);
+        smw_finding_free(&words);
+    }
+}
+
+static void print_json(const struct scenario *scenario)
+{
+    const struct smw_event *launch = &scenario->launch;
+    struct smw_text shape = {0};
+    smw_write_shape(&shape,
+                    &(struct smw_shape_record){&scenario->kernel, SMW_UNKNOWN, launch->shape});
+    printf("{%s", smw_text_string(&shape));
+    smw_text_free(&shape);
+
+    /* Deep enough that no item gets a line of its own. */
+    struct fields fields = {.out = stdout, .depth = 2, .has_earlier = true};
+    put_flag(&fields, "predicted", true);
+    put_capability(&fields, "cc", &scenario->device.gpu);
+    put_number(&fields, "registers", scenario->kernel.registers);
+    put_flag(&fields, "compiles", scenario->compiles);
+    put_number(&fields, "headroom_bytes",
+               is_granted(scenario) ? smw_headroom(&scenario->device.gpu, smw_event_request(launch))
+                                    : SMW_UNKNOWN);
+    put_number(&fields, "wanted_percent",
+               scenario->wanted_percent < 0 ? SMW_UNKNOWN : scenario->wanted_percent);
+    open_list(&fields, "messages");
+    put_messages(&fields, &scenario->opt_in, scenario->opt_in_findings);
+    put_messages(&fields, launch, launch->shape.findings);
+    close_list(&fields);
+    puts("}");
+}
+
+static int run(struct arguments *arguments)
+{
+    smw_gpu_set gpus = flag_gpus(arguments, "gpu");
+    struct question question = read_question(arguments);
+    bool as_json = flag_choice(arguments, "format") == FORMAT_JSON;
+    struct scenario *scenarios = must_have(calloc(smw_gpu_count, sizeof *scenarios));
+    size_t count = 0;
+    SMW_FOR_GPUS (gpu, gpus)
+        play(&scenarios[count++], &question, gpu);
+    if (as_json)
+        for (size_t i = 0; i < count; i++)
+            print_json(&scenarios[i]);
+    else if (count == 1)
+        print_walk(scenarios);
+    else
+        print_side_by_side(scenarios, count);
+    free(scenarios);
+    return 0;
+}
+
+const struct command explain_command = {
+    .name = "explain",
+    .operands = "",
+    .summary = "what a launch would get and why, with no GPU",
+    .description = "Walks from a request to what the driver would grant: the allocation, the "
+                   "carveout and why, L1, blocks per SM and what limits them, and the next cliff. "
+                   "For a launch that would be refused it gives the fix. It needs --gpu and "
+                   "--threads. A SIZE is like 49152, 0xc000, 48K or 1.5MiB; K is 1,024.",
+    .examples = "smemwatch explain --gpu a100 --threads 512 --registers 64 --dynamic 24K\n"
+                "smemwatch explain --gpu h100,rtx4090,t4 --threads 256 --dynamic 80K --opt-in 80K\n"
+                "smemwatch explain --gpu h100 --threads 256 --static 8K --want-carveout 100K",
+    .flags = flags,
+    .run = run,
+};

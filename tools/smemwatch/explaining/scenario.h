@@ -1,0 +1,49 @@
+/* A launch that nobody made, put to the model and to the same checks as a real one. */
+#pragma once
+
+#include <stdio.h>
+
+#include "check/event.h"
+
+/* The figures already show what these notes would say. */
+#define UNSAID_CODES (SMW_BIT(SMW_OVER_48K) | SMW_BIT(SMW_SIZE_ROUNDED))
+
+struct question {
+    int threads, registers;
+    int64_t static_bytes, dynamic_bytes;
+    int64_t opt_in_bytes; /* SMW_UNKNOWN for none */
+    int carveout_percent;
+    enum smw_cache_config cache_config;
+    int64_t wanted_carveout; /* SMW_UNKNOWN for none */
+};
+
+/* It points into itself, so it is not to be copied. */
+struct scenario {
+    const struct question *question;
+    struct smw_kernel_record kernel;
+    struct smw_device_record device;
+    struct smw_event opt_in, launch;
+    smw_codes opt_in_findings;
+    bool compiles;
+    int wanted_percent; /* -1 if none yields it, or none is wanted */
+};
+
+void play(struct scenario *scenario, const struct question *question, const struct smw_gpu *gpu);
+
+static inline bool is_granted(const struct scenario *scenario)
+{
+    return scenario->launch.shape.result == SMW_SUCCESS;
+}
+
+/* The walk from request to grant on one GPU, and the table of several. */
+void print_walk(const struct scenario *scenario);
+void print_side_by_side(const struct scenario *scenarios, size_t count);
+/* Its findings, and why it does not compile or cannot have the carveout that is wanted. */
+void print_objections(const struct scenario *scenario);
+
+/* "threads (the SM has room for 2,048)" */
+void add_limiter(struct smw_text *out, const struct scenario *scenario);
+/* As a profiler prints it: "135.17 kB". */
+struct smw_numeral in_kb(int64_t bytes);
+/* The SM's shared memory, divided among the threads that are resident. */
+double bytes_per_thread(const struct scenario *scenario);

@@ -1,0 +1,136 @@
+#include "logs/callers.h"
+
+#include <stdlib.h>
+
+#include "host/symbols.h"
+#include "watch/launch_path.h"
+
+enum {
+    LONGEST_BUILD_ID = 20,
+};
+
+/* Reading a binary's debug information is slow, so each stays open until the end. */
+struct binary {
+    const char *path, *build_id; /* as the log has them */
+    struct smw_symbols *symbols; /* NULL if no file is that build */
+    struct smw_object object;
+    unsigned char id[LONGEST_BUILD_ID];
+};
+
+struct resolver {
+    struct digest *digest;
+    const char *folder;
+    LIST_OF(struct binary *) binaries;
+};
+
+static size_t decode(const char *hex, unsigned char *bytes)
+{
+    size_t length = strlen(hex) / 2;
+    if (length > LONGEST_BUILD_ID || strspn(hex, "0123456789abcdef") != 2 * length)
+        return 0;
+    for (size_t i = 0; i < length; i++)
+        bytes[i] = (unsigned char)strtol((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL, 16);
+    return length;
+}
+
+static void find_build(struct resolver *resolver, struct binary *binary)
+{
+    binary->object.build_id = binary->id;
+    binary->object.build_id_length = decode(binary->build_id, binary->id);
+    if (!binary->object.build_id_length)
+        return;
+    /* Those that are likelier to have debug information come first. */
+    struct smw_text paths[3] = {0};
+    if (resolver->folder)
+        smw_text_addf(&paths[0], "%s/%s", resolver->folder, smw_base_name(binary->path));
+    smw_text_addf(&paths[1], "/usr/lib/debug/.build-id/%.2s/%s.debug", binary->build_id,
+                  binary->build_id + 2);
+    smw_text_add(&paths[2], binary->path);
+    struct smw_symbols *symbols = smw_symbols_open();
+    for (size_t i = 0; i < SMW_COUNT(paths); i++) {
+        const char *path = arena_text(&resolver->digest->arena, &paths[i]);
+        if (binary->symbols || !path[0])
+            continue;
+        binary->object.path = path;
+        binary->object.start++; /* by which the symbols tell one object from the last */
+        if (smw_symbols_have(symbols, &binary->object))
+            binary->symbols = symbols;
+    }
+    if (!binary->symbols)
+        smw_symbols_close(symbols);
+}
+
+static const struct binary *binary_of(struct resolver *resolver, const struct frame *frame)
+{
+    FOR_EACH (known, resolver->binaries)
+        if ((*known)->path == frame->binary && (*known)->build_id == frame->build_id)
+            return *known;
+    struct binary *binary = arena_take(&resolver->digest->arena, sizeof *binary);
+    binary->path = frame->binary;
+    binary->build_id = frame->build_id;
+    if (binary->path && binary->build_id)
+        find_build(resolver, binary);
+    return APPEND(resolver->binaries, binary);
+}
+
+/* The message has the caller as the process could name it. */
+static void rename_caller(struct digest *digest, struct finding *finding, const char *name)
+{
+    struct smw_text old = {0};
+    smw_text_addf(&old, "\ncalled from %s", finding->caller ? finding->caller : "");
+    const char *found = finding->caller ? strstr(finding->message, smw_text_string(&old)) : NULL;
+    if (found) {
+        struct smw_text message = {0};
+        smw_text_addf(&message, "%.*s\ncalled from %s%s", (int)(found - finding->message),
+                      finding->message, name, found + old.length);
+        finding->message = arena_text(&digest->arena, &message);
+    }
+    finding->caller = name;
+    smw_text_free(&old);
+}
+
+static void resolve(struct resolver *resolver, struct finding *finding)
+{
+    struct arena *arena = &resolver->digest->arena;
+    /* A process without libelf could not tell nvcc's stubs from their caller. */
+    struct smw_launch_path path = {.kernel = &finding->kernel->record};
+    bool is_in_path = true;
+    for (struct frame *frame = finding->frames; frame < finding->frames + finding->frame_count;
+         frame++) {
+        const struct binary *binary = binary_of(resolver, frame);
+        struct smw_source_place places[SMW_MOST_INLINED];
+        int count = smw_symbols_at(binary->symbols, &binary->object, frame->offset, places,
+                                   SMW_MOST_INLINED);
+        int index = 0;
+        while (is_in_path && index < count && smw_is_launch_path(&path, places[index].function))
+            index++;
+        bool is_caller = is_in_path && index < count;
+        is_in_path &= count && !is_caller;
+        if (!count)
+            continue;
+
+        const struct smw_source_place *place = &places[index < count ? index : count - 1];
+        struct smw_text name = {0};
+        smw_add_function_name(&name, place->function ? place->function : "?");
+        frame->function = arena_text(arena, &name);
+        frame->file = arena_string(arena, place->file);
+        frame->line = place->line;
+        /* The process may have had lines that are stripped since. */
+        if (is_caller && (place->file || !finding->caller || strstr(finding->caller, "+0x"))) {
+            smw_add_caller_name(&name, place, frame->binary, frame->offset);
+            rename_caller(resolver->digest, finding, arena_text(arena, &name));
+        }
+    }
+}
+
+void resolve_callers(struct digest *digest, const char *folder, bool every_finding)
+{
+    struct resolver resolver = {.digest = digest, .folder = folder};
+    FOR_EACH (finding, digest->findings)
+        if (!is_quiet(*finding) &&
+            (every_finding || (*finding)->severity != SMW_NOTE || (*finding)->fails))
+            resolve(&resolver, *finding);
+    FOR_EACH (binary, resolver.binaries)
+        smw_symbols_close((*binary)->symbols);
+    free(resolver.binaries.items);
+}

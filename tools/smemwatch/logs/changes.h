@@ -1,0 +1,49 @@
+/* What changed between two digests, kernel by kernel. */
+#pragma once
+
+#include "logs/digest.h"
+
+enum change_kind {
+    GROWTH,
+    LOST_OCCUPANCY,
+    OTHER_CARVEOUT,
+    NEW_KERNEL,
+    GATED_KINDS, /* those above can be failed on by name */
+    NEW_FINDING = GATED_KINDS,
+    GONE_FINDING,
+    SHRINKAGE,
+    WON_OCCUPANCY,
+    GONE_KERNEL,
+};
+
+extern const char *const kind_names[];
+
+struct change {
+    enum change_kind kind;
+    const char *words;
+    const struct finding *finding; /* NULL for the other kinds */
+};
+
+/* All that one digest has under a name. */
+struct side {
+    LIST_OF(const struct row *) rows;
+    LIST_OF(const struct finding *) findings;
+    struct span requested, blocks, carveout, l1;
+};
+
+struct pair {
+    struct smw_link link;
+    const char *name, *label;
+    bool is_prebuilt;
+    struct side before, after;
+    LIST_OF(struct change) changes;
+};
+
+struct comparison {
+    struct arena arena;
+    struct smw_table by_name;
+    LIST_OF(struct pair *) pairs;
+};
+
+struct comparison compare_digests(const struct digest *before, const struct digest *after);
+void free_comparison(struct comparison *comparison);

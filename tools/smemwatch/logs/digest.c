@@ -1,0 +1,285 @@
+#include "logs/digest.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "check/names.h"
+#include "check/patterns.h"
+#include "cli/labels.h"
+#include "cli/terminal.h"
+#include "model/gpu_names.h"
+
+_Static_assert(sizeof(struct row_key) == 2 * sizeof(void *) + 10 * sizeof(int32_t), "padding");
+
+static void keep(struct digest *digest, const char **strings[], size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        *strings[i] = arena_string(&digest->arena, *strings[i]);
+}
+
+#define KEEP(digest, ...)                                                                          \
+    keep(digest, (const char **[]){__VA_ARGS__},                                                   \
+         sizeof((const char **[]){__VA_ARGS__}) / sizeof(const char **))
+
+static void *copy_of(struct digest *digest, const void *original, size_t size)
+{
+    return memcpy(arena_take(&digest->arena, size), original, size);
+}
+
+struct device *digest_device(struct digest *digest, struct device wanted)
+{
+    KEEP(digest, &wanted.name, &wanted.capability);
+    FOR_EACH (known, digest->devices)
+        if ((*known)->name == wanted.name && (*known)->capability == wanted.capability &&
+            (*known)->is_emulated == wanted.is_emulated)
+            return *known;
+    if (wanted.capability)
+        wanted.gpu = smw_gpu_by_name(smw_trimmed(wanted.capability, strlen(wanted.capability)));
+    return APPEND(digest->devices, copy_of(digest, &wanted, sizeof wanted));
+}
+
+struct kernel *digest_kernel(struct digest *digest, struct smw_kernel_record wanted)
+{
+    KEEP(digest, &wanted.name, &wanted.mangled, &wanted.binary);
+    uint64_t hash = smw_hash_word(smw_hash_pointer(wanted.name), (uintptr_t)wanted.mangled);
+    struct kernel *kernel;
+    SMW_TABLE_FOR_HASH (kernel, &digest->kernels_by_name, hash)
+        if (kernel->record.name == wanted.name && kernel->record.mangled == wanted.mangled &&
+            kernel->record.registers == wanted.registers &&
+            kernel->record.static_bytes == wanted.static_bytes)
+            return kernel;
+    if (wanted.name) {
+        struct smw_text short_name = {0};
+        smw_add_short_name(&short_name, wanted.name);
+        wanted.short_name = arena_text(&digest->arena, &short_name);
+    }
+    kernel = arena_take(&digest->arena, sizeof *kernel);
+    kernel->record = wanted;
+    kernel->label = "(unidentified)";
+    kernel->is_hidden = digest->filter && !smw_name_has(&wanted, digest->filter);
+    table_add(&digest->kernels_by_name, &kernel->link, hash);
+    return APPEND(digest->kernels, kernel);
+}
+
+struct process *digest_process(struct digest *digest, struct process wanted)
+{
+    KEEP(digest, &wanted.path, &wanted.program, &wanted.host, &wanted.started);
+    /* A log that was rotated has its process in each part. */
+    FOR_EACH (known, digest->processes)
+        if (wanted.started && (*known)->started == wanted.started && (*known)->pid == wanted.pid &&
+            (*known)->host == wanted.host && (*known)->rank == wanted.rank)
+            return *known;
+    wanted.index = digest->processes.count;
+    return APPEND(digest->processes, copy_of(digest, &wanted, sizeof wanted));
+}
+
+struct finding *digest_finding(struct digest *digest, struct finding wanted)
+{
+    KEEP(digest, &wanted.code);
+    for (struct finding *known = wanted.kernel->findings; known; known = known->next)
+        if (known->code == wanted.code && is_quiet(known) == is_quiet(&wanted))
+            return known;
+    KEEP(digest, &wanted.message, &wanted.fix, &wanted.caller, &wanted.python_caller, &wanted.test);
+    if (wanted.frame_count)
+        wanted.frames = copy_of(digest, wanted.frames, wanted.frame_count * sizeof *wanted.frames);
+    wanted.next = wanted.kernel->findings;
+    wanted.order = digest->findings.count;
+    for (int code = 0; code < SMW_CODE_COUNT; code++)
+        wanted.known |= strcmp(wanted.code, smw_code_name(code)) == 0 ? SMW_BIT(code) : 0;
+    return wanted.kernel->findings =
+               APPEND(digest->findings, copy_of(digest, &wanted, sizeof wanted));
+}
+
+void digest_note(struct digest *digest, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *note;
+    if (vasprintf(&note, format, arguments) < 0)
+        fail("out of memory");
+    va_end(arguments);
+    APPEND(digest->notes, arena_string(&digest->arena, note));
+    free(note);
+}
+
+static struct row *row_for(struct digest *digest, const struct row_key *key)
+{
+    uint64_t hash = smw_hash_bytes(0, key, sizeof *key);
+    struct row *row;
+    SMW_TABLE_FOR_HASH (row, &digest->rows_by_key, hash)
+        if (memcmp(&row->key, key, sizeof *key) == 0)
+            return row;
+    row = arena_take(&digest->arena, sizeof *row);
+    *row = (struct row){.key = *key, .order = digest->rows.count, .largest = smw_no_grant};
+    row->dynamic = row->allocated = row->carveout = row->l1 = row->blocks = row->measured = NO_SPAN;
+    key->kernel->has_row = key->device->has_row = true;
+    table_add(&digest->rows_by_key, &row->link, hash);
+    return APPEND(digest->rows, row);
+}
+
+struct share *find_share(const struct process *process, const struct row *row)
+{
+    struct share *share;
+    SMW_TABLE_FOR_HASH (share, &process->shares, row->link.hash)
+        if (share->row == row)
+            break;
+    return share;
+}
+
+struct share *digest_shape(struct digest *digest, struct process *process, struct kernel *kernel,
+                           struct device *device, const struct smw_shape *shape,
+                           int32_t measured_bytes)
+{
+    if (kernel->is_hidden)
+        return NULL;
+    struct row *row =
+        row_for(digest, &(struct row_key){kernel, device, shape->block, shape->cluster,
+                                          shape->carveout_percent, shape->carveout_override,
+                                          shape->cache_config, shape->result});
+    int64_t dynamic = (uint32_t)shape->dynamic_bytes; /* what reaches the driver */
+    if (dynamic > row->dynamic.most ||
+        (dynamic == row->dynamic.most && row->largest.source == SMW_SOURCE_UNKNOWN))
+        row->largest = shape->grant;
+    widen(&row->dynamic, dynamic);
+    widen(&row->allocated, shape->grant.allocated_bytes);
+    widen(&row->carveout, shape->grant.carveout_bytes);
+    widen(&row->l1, shape->grant.l1_bytes);
+    widen(&row->blocks, shape->grant.blocks_per_sm);
+    widen(&row->measured, measured_bytes);
+    row->findings |= shape->findings;
+    if (process->is_settled)
+        return NULL;
+
+    struct share *share = find_share(process, row);
+    if (!share) {
+        share = arena_take(&process->arena, sizeof *share);
+        *share = (struct share){.row = row, .dynamic = NO_SPAN};
+        table_add(&process->shares, &share->link, row->link.hash);
+    }
+    widen(&share->dynamic, dynamic);
+    return share;
+}
+
+static void settle_share(void *entry, void *data)
+{
+    struct share *share = entry;
+    struct process *process = data;
+    uint64_t launches =
+        (process->has_summary ? share->summarised : share->logged) + share->unremembered;
+    share->row->launches += launches;
+    process->other_launches -= share->unremembered < process->other_launches
+                                   ? share->unremembered
+                                   : process->other_launches;
+    if (!process->has_summary) {
+        process->launches += launches;
+        process->refused += share->row->key.result ? launches : 0;
+    }
+    /* A sum, so that the order of the rows does not count. */
+    process->signature +=
+        smw_hash_bytes(share->row->link.hash, &share->dynamic, sizeof share->dynamic);
+}
+
+static void drop_shares(struct process *process)
+{
+    free(process->shares.buckets);
+    process->shares = (struct smw_table){0};
+    arena_free(&process->arena);
+}
+
+void settle_process(struct digest *digest, struct process *process)
+{
+    if (process->is_settled)
+        return;
+    smw_table_visit(&process->shares, settle_share, process);
+    FOR_EACH (other, digest->processes)
+        if ((*other)->is_settled && (*other)->signature == process->signature)
+            drop_shares(process);
+    process->is_settled = true;
+}
+
+size_t count_devices(const struct digest *digest)
+{
+    size_t count = 0;
+    FOR_EACH (device, digest->devices)
+        count += (*device)->has_row && (*device)->capability;
+    return count;
+}
+
+bool is_among(const struct finding *finding, smw_codes codes)
+{
+    smw_codes own = finding->known ? finding->known : smw_codes_of_severity(finding->severity);
+    return (codes & own) == own;
+}
+
+/* 0 for no error or warning, else the graver of them. */
+static int gravity(const struct row *row)
+{
+    int gravest = 0;
+    for (const struct finding *finding = row->key.kernel->findings; finding;
+         finding = finding->next)
+        if (!is_quiet(finding) && (int)finding->severity > gravest &&
+            is_among(finding, row->findings))
+            gravest = (int)finding->severity;
+    return gravest;
+}
+
+static int by_interest(const void *left, const void *right)
+{
+    const struct row *a = *(struct row *const *)left;
+    const struct row *b = *(struct row *const *)right;
+    int orders[] = {
+        ORDER(b->key.result != 0, a->key.result != 0),
+        ORDER(gravity(b), gravity(a)),
+        ORDER(requested_bytes(b, b->dynamic.most), requested_bytes(a, a->dynamic.most)),
+        ORDER(b->launches, a->launches),
+    };
+    for (size_t i = 0; i < SMW_COUNT(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return ORDER(a->order, b->order);
+}
+
+static int by_severity(const void *left, const void *right)
+{
+    const struct finding *a = *(struct finding *const *)left;
+    const struct finding *b = *(struct finding *const *)right;
+    if (is_quiet(a) != is_quiet(b))
+        return ORDER(is_quiet(a), is_quiet(b));
+    if (a->fails != b->fails)
+        return ORDER(b->fails, a->fails);
+    return a->severity != b->severity ? ORDER(b->severity, a->severity) : ORDER(a->order, b->order);
+}
+
+void sort_digest(struct digest *digest)
+{
+    SORT(digest->rows, by_interest);
+    SORT(digest->findings, by_severity);
+}
+
+void finish_digest(struct digest *digest)
+{
+    FOR_EACH (process, digest->processes)
+        settle_process(digest, *process);
+    LIST_OF(struct labelled) named = {0};
+    FOR_EACH (kernel, digest->kernels)
+        if ((*kernel)->record.name)
+            APPEND(named, (struct labelled){(*kernel)->record.name, &(*kernel)->label});
+    give_labels(&digest->arena, named.items, named.count);
+    free(named.items);
+    sort_digest(digest);
+}
+
+void free_digest(struct digest *digest)
+{
+    FOR_EACH (process, digest->processes)
+        drop_shares(*process);
+    FOR_EACH (finding, digest->findings)
+        free((*finding)->processes.items);
+    void *lists[] = {
+        digest->kernels_by_name.buckets, digest->rows_by_key.buckets, digest->devices.items,
+        digest->kernels.items,           digest->rows.items,          digest->processes.items,
+        digest->findings.items,          digest->notes.items};
+    for (size_t i = 0; i < SMW_COUNT(lists); i++)
+        free(lists[i]);
+    arena_free(&digest->arena);
+}

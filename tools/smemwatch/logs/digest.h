@@ -1,0 +1,148 @@
+/* What any number of logs come to: their processes, kernels, rows and findings. Its size goes by
+ * the kernels, and not by the launches. */
+#pragma once
+
+#include "cli/memory.h"
+#include "log/reader.h"
+#include "logs/span.h"
+
+/* One for all the devices of a kind. */
+struct device {
+    const char *name;
+    const char *capability;    /* the emulated one, where it is */
+    const struct smw_gpu *gpu; /* NULL if it is not in the table */
+    bool is_emulated;
+    bool has_row;
+};
+
+struct kernel {
+    struct smw_link link;
+    struct smw_kernel_record record;
+    const char *label;
+    bool has_row;
+    bool is_hidden;           /* by the filter */
+    bool over_without_opt_in; /* it was over the device's limit, and had never opted in */
+    struct finding *findings;
+};
+
+/* A shape but for its dynamic bytes and limit. It has no padding, so it can be hashed whole. */
+struct row_key {
+    struct kernel *kernel;
+    struct device *device;
+    struct smw_dim3 block, cluster;
+    int32_t carveout_percent, carveout_override, cache_config, result;
+};
+
+struct row {
+    struct smw_link link;
+    struct row_key key;
+    uint64_t launches;
+    size_t order; /* in which it was first seen */
+    struct span dynamic, allocated, carveout, l1, blocks, measured;
+    struct smw_grant largest; /* what the most dynamic bytes were granted */
+    smw_codes findings;
+};
+
+/* One process's part in a row. */
+struct share {
+    struct smw_link link;
+    struct row *row;
+    struct span dynamic;
+    uint64_t logged;       /* launches that have a record, and are in a summary's shape counts */
+    uint64_t unremembered; /* those that are not */
+    uint64_t summarised;
+};
+
+struct process {
+    size_t index;     /* in the digest */
+    const char *path; /* of its log */
+    const char *program, *host, *started;
+    int32_t pid, rank;
+    bool has_summary;
+    bool is_complete; /* so the summary says */
+    bool is_settled;  /* its counts are in the rows */
+    uint64_t launches, refused, graph_launches;
+    uint64_t other_launches; /* by the summary; once settled, those of them that are in no row */
+    /* A hash of its rows and sizes. Of those that have the same, only the first keeps its shares.
+     */
+    uint64_t signature;
+    struct smw_table shares;
+    struct arena arena;
+};
+
+struct frame {
+    const char *binary, *build_id;
+    uint64_t offset;
+    const char *function, *file; /* NULL until they are resolved */
+    int line;
+};
+
+/* One for each kernel and code, in the words of the first process that had it. */
+struct finding {
+    struct finding *next; /* of its kernel */
+    struct kernel *kernel;
+    const char *code;
+    smw_codes known; /* its bit, or 0 for a code of a later version */
+    enum smw_severity severity;
+    const char *message, *fix, *caller, *python_caller, *test;
+    struct frame *frames;
+    int frame_count;
+    bool is_emulated, is_suppressed, is_exempt;
+    bool fails; /* the policy */
+    size_t order;
+    LIST_OF(const struct process *) processes;
+};
+
+/* All zeros is an empty digest. */
+struct digest {
+    const char *filter; /* a glob or a part of a name; NULL for every kernel */
+    struct arena arena;
+    struct smw_table kernels_by_name, rows_by_key;
+    LIST_OF(struct device *) devices;
+    LIST_OF(struct kernel *) kernels;
+    LIST_OF(struct row *) rows;
+    LIST_OF(struct process *) processes;
+    LIST_OF(struct finding *) findings;
+    LIST_OF(const char *) notes; /* on what could not be read or counted */
+};
+
+/* These find the one that is equal, or add it. They copy what they keep. */
+struct device *digest_device(struct digest *digest, struct device wanted);
+struct kernel *digest_kernel(struct digest *digest, struct smw_kernel_record wanted);
+struct process *digest_process(struct digest *digest, struct process wanted);
+struct finding *digest_finding(struct digest *digest, struct finding wanted);
+/* Widens the shape's row. NULL where launches are not to be counted. */
+struct share *digest_shape(struct digest *digest, struct process *process, struct kernel *kernel,
+                           struct device *device, const struct smw_shape *shape,
+                           int32_t measured_bytes);
+void digest_note(struct digest *digest, const char *format, ...) SMW_PRINTF(2);
+
+struct share *find_share(const struct process *process, const struct row *row);
+/* Adds a process's counts to the rows, once all of its log is read. */
+void settle_process(struct digest *digest, struct process *process);
+/* Settles the rest, gives the labels, and sorts. */
+void finish_digest(struct digest *digest);
+/* Puts the rows and findings that matter most first. */
+void sort_digest(struct digest *digest);
+void free_digest(struct digest *digest);
+
+/* The kinds of device that have a row. */
+size_t count_devices(const struct digest *digest);
+/* A code that this version does not know goes by its severity. */
+bool is_among(const struct finding *finding, smw_codes codes);
+
+static inline int64_t requested_bytes(const struct row *row, int64_t dynamic_bytes)
+{
+    int32_t fixed = row->key.kernel->record.static_bytes;
+    return (fixed == SMW_UNKNOWN ? 0 : fixed) + dynamic_bytes;
+}
+
+static inline struct span requested_span(const struct row *row, struct span dynamic)
+{
+    return (struct span){requested_bytes(row, dynamic.least), requested_bytes(row, dynamic.most)};
+}
+
+static inline bool is_quiet(const struct finding *finding)
+{
+    return finding->is_suppressed || finding->is_exempt;
+}

@@ -1,0 +1,367 @@
+#include "logs/intake.h"
+
+#include <stdlib.h>
+
+/* What an id stands for. Processes that share a file give one id to different things. */
+struct binding {
+    struct smw_link link;
+    int64_t id;
+    uint64_t defined; /* when, in the order of the file */
+    const struct process *process;
+    struct kernel *kernel;
+    bool has_opted_in;
+    struct device *real, *emulated;
+};
+
+/* A shape that is part of a graph or a summary. */
+struct item {
+    struct share *share;
+    uint64_t count;
+    bool is_remembered;
+};
+
+struct graph {
+    struct smw_link link;
+    int64_t id;
+    struct process *process;
+    uint64_t replays;
+    size_t count;
+    struct item items[];
+};
+
+struct intake {
+    struct digest *digest;
+    const char *path;
+    struct arena arena;
+    struct smw_table kernels, devices, graphs;
+    uint64_t definitions;
+    LIST_OF(struct process *) processes;
+    struct process *process;
+    bool is_interleaved;
+    /* What came before the record that holds it. */
+    LIST_OF(struct item) items;
+    struct frame frames[SMW_MAX_CALLERS];
+    int frame_count;
+    const char *emulated_capability;
+};
+
+struct intake *open_intake(struct digest *digest, const char *path)
+{
+    struct intake *intake = must_have(calloc(1, sizeof *intake));
+    intake->digest = digest;
+    intake->path = path;
+    return intake;
+}
+
+static void take_process(struct intake *intake, const struct smw_fields *fields)
+{
+    intake->process = digest_process(intake->digest, (struct process){
+                                                         .path = intake->path,
+                                                         .program = fields->program,
+                                                         .host = fields->host,
+                                                         .started = fields->started,
+                                                         .pid = smw_narrow(fields->pid),
+                                                         .rank = smw_narrow(fields->rank),
+                                                     });
+    APPEND(intake->processes, intake->process);
+}
+
+/* Whose the next record is. On a shared stderr, one process goes on after another has ended. */
+static struct process *present_process(struct intake *intake)
+{
+    if (!intake->process) {
+        digest_note(intake->digest, "%s does not begin with a process record", intake->path);
+        take_process(intake, &(struct smw_fields){.pid = SMW_UNKNOWN, .rank = SMW_UNKNOWN});
+    }
+    for (size_t i = intake->processes.count; intake->process->has_summary && i-- > 0;) {
+        if (!intake->processes.items[i]->has_summary) {
+            intake->process = intake->processes.items[i];
+            intake->is_interleaved = true;
+        }
+    }
+    return intake->process;
+}
+
+static struct binding *bind(struct intake *intake, struct smw_table *table, int64_t id,
+                            struct kernel *kernel)
+{
+    struct binding *binding;
+    SMW_TABLE_FOR_HASH (binding, table, smw_hash_word(0, id))
+        if (binding->id == id && binding->kernel == kernel)
+            break;
+    if (!binding) {
+        binding = arena_take(&intake->arena, sizeof *binding);
+        table_add(table, &binding->link, smw_hash_word(0, id));
+    }
+    *binding = (struct binding){.link = binding->link,
+                                .id = id,
+                                .defined = ++intake->definitions,
+                                .process = present_process(intake),
+                                .kernel = kernel};
+    return binding;
+}
+
+static void take_device(struct intake *intake, const struct smw_fields *fields)
+{
+    struct binding *binding = bind(intake, &intake->devices, fields->device, NULL);
+    binding->real = digest_device(intake->digest,
+                                  (struct device){.name = fields->name, .capability = fields->cc});
+    binding->emulated =
+        intake->emulated_capability
+            ? digest_device(intake->digest,
+                            (struct device){.name = fields->name,
+                                            .capability = intake->emulated_capability,
+                                            .is_emulated = true})
+            : binding->real;
+}
+
+static struct device *device_of(struct intake *intake, const struct smw_fields *fields)
+{
+    const struct binding *binding;
+    SMW_TABLE_FOR_HASH (binding, &intake->devices, smw_hash_word(0, fields->device))
+        if (binding->id == fields->device)
+            return fields->emulated ? binding->emulated : binding->real;
+    return digest_device(intake->digest, (struct device){.is_emulated = fields->emulated});
+}
+
+static struct binding *take_kernel(struct intake *intake, const struct smw_fields *fields,
+                                   const char *name)
+{
+    struct smw_kernel_record record = {
+        .registers = fields->registers < 0 ? SMW_UNKNOWN : smw_narrow(fields->registers),
+        .static_bytes = fields->static_bytes < 0 ? SMW_UNKNOWN : smw_narrow(fields->static_bytes),
+        .prebuilt = fields->prebuilt,
+        .mangled = fields->mangled,
+        .name = name,
+        .binary = fields->binary,
+    };
+    return bind(intake, &intake->kernels, fields->kernel_id, digest_kernel(intake->digest, record));
+}
+
+static bool has_short_name(const struct kernel *kernel, const char *name)
+{
+    const char *own = kernel->record.short_name;
+    return own && name ? strcmp(own, name) == 0 : own == name;
+}
+
+/* The latest kernel of this id that has the record's name, or else this process's own. */
+static struct binding *kernel_of(struct intake *intake, const struct smw_fields *fields)
+{
+    struct process *process = present_process(intake);
+    struct binding *named = NULL;
+    struct binding *own = NULL;
+    struct binding *binding;
+    SMW_TABLE_FOR_HASH (binding, &intake->kernels, smw_hash_word(0, fields->kernel_id)) {
+        if (binding->id != fields->kernel_id)
+            continue;
+        if (has_short_name(binding->kernel, fields->kernel) &&
+            (!named || binding->defined > named->defined))
+            named = binding;
+        if (binding->process == process && binding->id != SMW_UNKNOWN)
+            own = binding;
+    }
+    /* Past the log's limit, a kernel is in the summary with no record of its own. */
+    return named ? named : own ? own : take_kernel(intake, fields, fields->kernel);
+}
+
+static struct item take_shape(struct intake *intake, const struct smw_fields *fields,
+                              bool is_measurement)
+{
+    struct binding *binding = kernel_of(intake, fields);
+    struct smw_shape shape = smw_read_shape(fields);
+    int32_t measured_bytes = is_measurement ? shape.grant.carveout_bytes : SMW_UNKNOWN;
+    if (is_measurement)
+        shape.grant = smw_no_grant;
+    bool has_other_limit = shape.dynamic_limit != SMW_UNKNOWN && fields->static_bytes >= 0 &&
+                           fields->static_bytes <= SMW_DEFAULT_LIMIT_BYTES &&
+                           shape.dynamic_limit != SMW_DEFAULT_LIMIT_BYTES - fields->static_bytes;
+    if (shape.findings & SMW_BIT(SMW_OVER_DEVICE_LIMIT) && !binding->has_opted_in &&
+        !has_other_limit)
+        binding->kernel->over_without_opt_in = true;
+    return (struct item){
+        .share = digest_shape(intake->digest, intake->process, binding->kernel,
+                              device_of(intake, fields), &shape, measured_bytes),
+        .count = fields->count > 0 ? (uint64_t)fields->count : 0,
+        .is_remembered = fields->shape_id != SMW_UNKNOWN,
+    };
+}
+
+static void count_item(const struct item *item, uint64_t launches)
+{
+    if (item->share)
+        *(item->is_remembered ? &item->share->logged : &item->share->unremembered) += launches;
+}
+
+static void take_launch(struct intake *intake, const struct smw_fields *fields)
+{
+    struct item item = take_shape(intake, fields, false);
+    bool is_refused = fields->result != SMW_UNKNOWN && fields->result;
+    count_item(&item, !fields->captured || is_refused);
+}
+
+static void take_attribute(struct intake *intake, const struct smw_fields *fields)
+{
+    if (fields->result == 0 && strcmp(fields->attribute, smw_attribute_name(SMW_MAX_DYNAMIC)) == 0)
+        kernel_of(intake, fields)->has_opted_in = true;
+}
+
+static void take_caller(struct intake *intake, const struct smw_fields *fields)
+{
+    struct arena *arena = &intake->digest->arena;
+    if (intake->frame_count < SMW_MAX_CALLERS)
+        intake->frames[intake->frame_count++] =
+            (struct frame){.binary = arena_string(arena, fields->binary),
+                           .build_id = arena_string(arena, fields->build_id),
+                           .offset = (uint64_t)fields->offset};
+}
+
+static void take_finding(struct intake *intake, const struct smw_fields *fields)
+{
+    struct finding wanted = {
+        .kernel = kernel_of(intake, fields)->kernel,
+        .code = fields->code,
+        .message = fields->message,
+        .fix = fields->fix,
+        .caller = fields->caller,
+        .python_caller = fields->python_caller,
+        .test = fields->test,
+        .frames = intake->frames,
+        .frame_count = intake->frame_count,
+        .is_emulated = fields->emulated,
+        .is_suppressed = fields->suppressed,
+        .is_exempt = fields->exempt,
+    };
+    for (int severity = SMW_NOTE; severity <= SMW_ERROR; severity++)
+        if (strcmp(fields->severity, smw_severity_name(severity)) == 0)
+            wanted.severity = severity;
+    if (wanted.kernel->is_hidden)
+        return;
+    struct finding *finding = digest_finding(intake->digest, wanted);
+    if (!finding->processes.count ||
+        finding->processes.items[finding->processes.count - 1] != intake->process)
+        APPEND(finding->processes, intake->process);
+}
+
+static void settle_graph(void *entry, void *unused)
+{
+    (void)unused;
+    struct graph *graph = entry;
+    for (size_t i = 0; i < graph->count; i++)
+        count_item(&graph->items[i], graph->replays);
+    if (!graph->process->has_summary)
+        graph->process->graph_launches += graph->replays;
+    free(graph);
+}
+
+static struct graph *graph_of(struct intake *intake, int64_t id)
+{
+    struct graph *graph;
+    SMW_TABLE_FOR_HASH (graph, &intake->graphs, smw_hash_word(0, id))
+        if (graph->id == id)
+            break;
+    return graph;
+}
+
+static void retire_graph(struct intake *intake, int64_t id)
+{
+    struct graph *graph = graph_of(intake, id);
+    if (graph) {
+        smw_table_remove(&intake->graphs, &graph->link);
+        settle_graph(graph, NULL);
+    }
+}
+
+static void take_graph(struct intake *intake, const struct smw_fields *fields)
+{
+    retire_graph(intake, fields->graph_id);
+    size_t count = intake->items.count;
+    struct graph *graph = must_have(malloc(sizeof *graph + count * sizeof *graph->items));
+    *graph =
+        (struct graph){.id = fields->graph_id, .process = present_process(intake), .count = count};
+    if (count)
+        memcpy(graph->items, intake->items.items, count * sizeof *graph->items);
+    table_add(&intake->graphs, &graph->link, smw_hash_word(0, graph->id));
+}
+
+static void take_graph_launch(struct intake *intake, const struct smw_fields *fields)
+{
+    struct graph *graph = graph_of(intake, fields->graph_id);
+    if (graph && fields->result == 0)
+        graph->replays++;
+}
+
+static uint64_t count_of(int64_t number)
+{
+    return number < 0 ? 0 : (uint64_t)number;
+}
+
+static void take_summary(struct intake *intake, const struct smw_fields *fields)
+{
+    struct process *process = present_process(intake);
+    if (process->has_summary)
+        return;
+    FOR_EACH (item, intake->items)
+        if (item->share)
+            item->share->summarised += item->count;
+    process->has_summary = true;
+    process->is_complete = fields->complete;
+    process->launches = count_of(fields->launches);
+    process->refused = count_of(fields->refused);
+    process->graph_launches = count_of(fields->graph_launches);
+    process->other_launches = count_of(fields->other_launches);
+}
+
+static void take_record(struct intake *intake, enum smw_part part, const struct smw_fields *fields)
+{
+    static void (*const takers[])(struct intake *, const struct smw_fields *) = {
+        [SMW_READ_PROCESS] = take_process,           [SMW_READ_DEVICE] = take_device,
+        [SMW_READ_ATTRIBUTE] = take_attribute,       [SMW_READ_LAUNCH] = take_launch,
+        [SMW_READ_FINDING] = take_finding,           [SMW_READ_GRAPH] = take_graph,
+        [SMW_READ_GRAPH_LAUNCH] = take_graph_launch, [SMW_READ_SUMMARY] = take_summary,
+    };
+    if (part == SMW_READ_KERNEL)
+        take_kernel(intake, fields, fields->name);
+    else if (part == SMW_READ_MEASURED)
+        take_shape(intake, fields, true);
+    else if (part != SMW_READ_NOTHING)
+        takers[part](intake, fields);
+    intake->items.count = 0;
+    intake->frame_count = 0;
+    intake->emulated_capability = NULL;
+}
+
+void take_part(void *data, enum smw_part part, const struct smw_fields *fields)
+{
+    struct intake *intake = data;
+    if (part == SMW_READ_EMULATED_GPU) {
+        intake->emulated_capability = arena_string(&intake->digest->arena, fields->cc);
+    } else if (part == SMW_READ_CALLER) {
+        take_caller(intake, fields);
+    } else if (part == SMW_READ_GRAPH_KERNEL || part == SMW_READ_SHAPE_COUNT) {
+        struct item item = take_shape(intake, fields, false);
+        APPEND(intake->items, item);
+    } else {
+        take_record(intake, part, fields);
+    }
+}
+
+void close_intake(struct intake *intake)
+{
+    smw_table_visit(&intake->graphs, settle_graph, NULL);
+    /* One that has no summary yet can go on in another file. */
+    FOR_EACH (process, intake->processes)
+        if ((*process)->has_summary)
+            settle_process(intake->digest, *process);
+    if (intake->is_interleaved)
+        digest_note(intake->digest,
+                    "%s has the lines of several processes mixed: the totals hold, but a launch "
+                    "or finding may be put down to the wrong one",
+                    intake->path);
+    free(intake->kernels.buckets);
+    free(intake->devices.buckets);
+    free(intake->graphs.buckets);
+    free(intake->processes.items);
+    free(intake->items.items);
+    arena_free(&intake->arena);
+    free(intake);
+}

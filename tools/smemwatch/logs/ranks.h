@@ -1,0 +1,28 @@
+/* Which processes of one job launched something other than most of them. */
+#pragma once
+
+#include "logs/digest.h"
+
+/* A row that is not the same there. A span is unknown on the side that never launched it. */
+struct deviation {
+    const struct row *row;
+    struct span here, usually; /* dynamic bytes */
+};
+
+struct outlier {
+    LIST_OF(const struct process *) processes; /* all alike */
+    LIST_OF(struct deviation) deviations;
+};
+
+struct ranks {
+    struct outlier usual;
+    LIST_OF(struct outlier) outliers;
+};
+
+/* Compares those that have a rank, or else all, if they are runs of one program. Counts of launches
+ * may differ. */
+struct ranks compare_ranks(const struct digest *digest);
+void free_ranks(struct ranks *ranks);
+
+/* "ranks 0-2, 5", or "pid 7 on node3" where there are no ranks. */
+void add_process_names(struct smw_text *out, const struct process *const *processes, size_t count);

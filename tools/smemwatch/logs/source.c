@@ -1,0 +1,110 @@
+#include "logs/source.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "cli/memory.h"
+
+enum {
+    PIECE_BYTES = 128 << 10,
+    GZIP_WINDOW = 16 + MAX_WBITS,
+};
+
+struct stream {
+    struct source *source;
+    const char *trouble;
+    bool is_done;
+    size_t length;
+    char packed[PIECE_BYTES];
+    char plain[PIECE_BYTES];
+};
+
+/* Reads on until there are at least `least` bytes, or no more. False if there are none. */
+static bool refill(struct stream *stream, size_t least)
+{
+    for (stream->length = 0; stream->length < least && !stream->is_done && !stream->trouble;) {
+        ssize_t count =
+            read(stream->source->fd, stream->packed + stream->length, PIECE_BYTES - stream->length);
+        if (count < 0 && errno != EINTR)
+            stream->trouble = strerror(errno);
+        stream->is_done = count == 0;
+        stream->length += count > 0 ? (size_t)count : 0;
+    }
+    stream->source->count(stream->source->data, stream->length);
+    return stream->length;
+}
+
+static void hand_over(struct stream *stream, const char *bytes, size_t length)
+{
+    stream->is_done |= !stream->source->take(stream->source->data, bytes, length);
+}
+
+static void pour_gzip(struct stream *stream)
+{
+    z_stream zip = {0};
+    must_have(inflateInit2(&zip, GZIP_WINDOW) == Z_OK ? &zip : NULL);
+    int status = Z_OK;
+    do {
+        zip.next_in = (Bytef *)stream->packed;
+        zip.avail_in = (uInt)stream->length;
+        while (!stream->trouble && (zip.avail_in || (!zip.avail_out && status != Z_STREAM_END))) {
+            if (status == Z_STREAM_END) /* files that were joined have a member each */
+                inflateReset(&zip);
+            zip.next_out = (Bytef *)stream->plain;
+            zip.avail_out = PIECE_BYTES;
+            status = inflate(&zip, Z_NO_FLUSH);
+            if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
+                stream->trouble = "its gzip data is corrupt";
+            hand_over(stream, stream->plain, PIECE_BYTES - zip.avail_out);
+        }
+    } while (refill(stream, 1));
+    stream->source->is_cut = status != Z_STREAM_END;
+    inflateEnd(&zip);
+}
+
+static void pour_zstd(struct stream *stream)
+{
+    ZSTD_DStream *zstd = must_have(ZSTD_createDStream());
+    size_t wanted = 0;
+    do {
+        ZSTD_inBuffer in = {stream->packed, stream->length, 0};
+        ZSTD_outBuffer out = {stream->plain, PIECE_BYTES, 0};
+        while (!stream->trouble && (in.pos < in.size || (out.pos == out.size && wanted))) {
+            out.pos = 0;
+            wanted = ZSTD_decompressStream(zstd, &out, &in);
+            if (ZSTD_isError(wanted))
+                stream->trouble = "its zstd data is corrupt, or has a window over 128 MiB";
+            hand_over(stream, stream->plain, out.pos);
+        }
+    } while (refill(stream, 1));
+    stream->source->is_cut = wanted;
+    ZSTD_freeDStream(zstd);
+}
+
+static bool begins(const struct stream *stream, const char *magic)
+{
+    return stream->length >= strlen(magic) && memcmp(stream->packed, magic, strlen(magic)) == 0;
+}
+
+const char *pour(struct source *source)
+{
+    struct stream *stream = must_have(calloc(1, sizeof *stream));
+    stream->source = source;
+    refill(stream, 4);
+    if (begins(stream, "\x1f\x8b"))
+        pour_gzip(stream);
+    else if (begins(stream, "\x28\xb5\x2f\xfd") || begins(stream, "\x50\x2a\x4d\x18"))
+        pour_zstd(stream); /* the second is a skippable frame, with which pzstd begins */
+    else if (begins(stream, "\xff\xfe") || begins(stream, "\xfe\xff"))
+        stream->trouble = "it is UTF-16; convert it with iconv -f UTF-16 -t UTF-8";
+    else
+        do
+            hand_over(stream, stream->packed, stream->length);
+        while (refill(stream, 1));
+    const char *trouble = stream->trouble;
+    free(stream);
+    return trouble;
+}

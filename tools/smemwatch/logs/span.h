@@ -1,0 +1,37 @@
+/* The least and most of a figure. */
+#pragma once
+
+#include "base/text.h"
+#include "model/gpu.h"
+
+/* Both are SMW_UNKNOWN while it has never been known. */
+struct span {
+    int64_t least, most;
+};
+
+#define NO_SPAN ((struct span){SMW_UNKNOWN, SMW_UNKNOWN})
+
+static inline void widen(struct span *span, int64_t value)
+{
+    if (value != SMW_UNKNOWN && (span->least == SMW_UNKNOWN || value < span->least))
+        span->least = value;
+    if (value != SMW_UNKNOWN && (span->most == SMW_UNKNOWN || value > span->most))
+        span->most = value;
+}
+
+/* "4,096", "1,024-4,096", or "-". */
+static inline void add_span(struct smw_text *out, struct span span)
+{
+    if (span.least != span.most)
+        smw_text_addf(out, "%s-", SMW_N(span.least));
+    smw_text_add(out, span.most == SMW_UNKNOWN ? "-" : SMW_N(span.most));
+}
+
+/* "64 KiB", "64-100 KiB", or "-". */
+static inline void add_kib_span(struct smw_text *out, struct span span)
+{
+    struct smw_numeral least = smw_kib(span.least);
+    if (span.least != span.most)
+        smw_text_addf(out, "%.*s-", (int)strcspn(least.text, " "), least.text);
+    smw_text_add(out, span.most == SMW_UNKNOWN ? "-" : SMW_KIB(span.most));
+}

@@ -1,0 +1,65 @@
+/* The smemwatch command: picks the subcommand. */
+#include <stdlib.h>
+
+#include "cli/fields.h"
+#include "cli/help.h"
+#include "cli/terminal.h"
+#include "running/preload.h"
+
+const struct command *const commands[] = {
+    &run_command, &report_command, &explain_command, &scan_command, &diff_command, &gpus_command,
+    NULL,
+};
+
+static const struct command *command_named(const char *name)
+{
+    static const char *const others[] = {"--help", "--version", "--library-path"};
+    struct smw_nearest nearest = {.word = {name, strlen(name)}};
+    for (const struct command *const *command = commands; *command; command++) {
+        if (smw_word_is(nearest.word, (*command)->name)) {
+            if ((*command)->add_flags)
+                (*command)->add_flags();
+            return *command;
+        }
+        smw_nearest_offer(&nearest, (*command)->name);
+    }
+    for (size_t i = 0; i < SMW_COUNT(others); i++)
+        smw_nearest_offer(&nearest, others[i]);
+    fail("there is no %s '%s'; did you mean smemwatch %s?", name[0] == '-' ? "flag" : "command",
+         name, nearest.name);
+}
+
+static int dispatch(int argc, char **argv)
+{
+    const char *word = argv[1];
+    const char *topic = argv[2];
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
+        print_help(topic ? command_named(topic) : NULL);
+    } else if (strcmp(word, "--version") == 0) {
+        puts("smemwatch " SMW_VERSION);
+    } else if (strcmp(word, "--library-path") == 0) {
+        puts(find_preload());
+    } else if (strcmp(word, "--man-page") == 0 && topic && strcmp(topic, "libsmemwatch") == 0) {
+        print_library_manual(); /* this flag is for the build */
+    } else if (strcmp(word, "--man-page") == 0) {
+        print_manual(topic ? command_named(topic) : NULL);
+    } else {
+        struct arguments arguments;
+        parse_arguments(&arguments, command_named(word), argc - 1, argv + 1);
+        int status = arguments.command->run(&arguments);
+        arena_free(&arguments.arena);
+        return status;
+    }
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(NULL);
+        return STATUS_BAD_INPUT;
+    }
+    int status = dispatch(argc, argv);
+    close_output(stdout, NULL);
+    return status;
+}

@@ -1,0 +1,91 @@
+command_libraries = []
+missing = []
+foreach name, package : {
+  'libelf': 'libelf-dev',
+  'liblz4': 'liblz4-dev',
+  'libzstd': 'libzstd-dev',
+  'yajl': 'libyajl-dev',
+  'zlib': 'zlib1g-dev',
+}
+  library = dependency(name, required: get_option('command'))
+  command_libraries += library
+  missing += library.found() ? [] : [package]
+endforeach
+has_command = missing == []
+summary('command', has_command ? 'yes' : 'no (install ' + ', '.join(missing) + ')')
+if not has_command
+  subdir_done()
+endif
+
+# What reads input: the fuzzers link it too.
+reading_sources = reader_sources + files(
+  'binaries/cubin.c',
+  'binaries/elf_file.c',
+  'binaries/entries.c',
+  'binaries/fatbin.c',
+  'binaries/inventory.c',
+  'binaries/ptx.c',
+  'binaries/triton.c',
+  'binaries/verdict.c',
+  'cli/columns.c',
+  'cli/fields.c',
+  'cli/files.c',
+  'cli/labels.c',
+  'cli/memory.c',
+  'cli/terminal.c',
+  'logs/callers.c',
+  'logs/changes.c',
+  'logs/digest.c',
+  'logs/intake.c',
+  'logs/load.c',
+  'logs/ranks.c',
+  'logs/rows.c',
+  'logs/source.c',
+  'reports/data.c',
+  'reports/html.c',
+  'reports/junit.c',
+  'reports/phrases.c',
+  'reports/report.c',
+  'reports/text.c',
+)
+
+# The assembler reads the page's files. Their hashes make the compiler run again when they change.
+page_hashes = ''
+foreach name : ['page.css', 'page.html', 'page.js']
+  page_hashes += fs.hash('reports' / name, 'md5')
+  configure_file(input: 'reports' / name, output: name, copy: true)
+endforeach
+page = configuration_data()
+page.set_quoted('PAGE_FOLDER', meson.current_build_dir())
+page.set_quoted('PAGE_HASHES', page_hashes)
+configure_file(output: 'page_files.h', configuration: page)
+
+command_dirs = [sources_dir, include_directories('.')]
+command_libraries += [demangler, system_libraries]
+command_parts = static_library(
+  'command',
+  reading_sources + naming_sources,
+  include_directories: command_dirs,
+  c_args: demangler_args,
+  dependencies: command_libraries,
+)
+
+command_sources = files(
+  'binaries/collect.c',
+  'binaries/listing.c',
+  'cli/command.c',
+  'cli/help.c',
+  'cli/manual.c',
+  'diff.c',
+  'explain.c',
+  'explaining/scenario.c',
+  'explaining/walk.c',
+  'gpus.c',
+  'main.c',
+  'report.c',
+  'run.c',
+  'running/child.c',
+  'running/folder.c',
+  'running/preload.c',
+  'scan.c',
+)

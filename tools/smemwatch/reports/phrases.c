@@ -1,0 +1,72 @@
+/* The sentences that several formats share. */
+#include "reports/report.h"
+
+void add_headline(struct smw_text *out, const struct report *report)
+{
+    const struct digest *digest = &report->digest;
+    smw_text_addf(out, "%s launch%s", SMW_N(report->launches), report->launches == 1 ? "" : "es");
+    if (report->refused)
+        smw_text_addf(out, " (%s refused)", SMW_N(report->refused));
+    smw_text_addf(out, " of %s kernel%s", SMW_N(report->kernels),
+                  smw_plural((int64_t)report->kernels));
+    if (digest->processes.count > 1)
+        smw_text_addf(out, " in %s processes", SMW_N(digest->processes.count));
+    if (report->graph_launches)
+        smw_text_addf(out, ", counting %s graph replay%s", SMW_N(report->graph_launches),
+                      smw_plural((int64_t)report->graph_launches));
+    const char *joint = ", on ";
+    FOR_EACH (device, digest->devices) {
+        if (!(*device)->name || !(*device)->has_row)
+            continue;
+        smw_text_addf(out, (*device)->is_emulated ? "%s%s emulating %s" : "%s%s (%s)", joint,
+                      (*device)->name, (*device)->capability);
+        joint = " and ";
+    }
+}
+
+void add_provenance(struct smw_text *out, const struct report *report)
+{
+    bool has_source[SMW_SOURCE_ESTIMATE + 1] = {0};
+    FOR_EACH (row, report->digest.rows)
+        has_source[(*row)->largest.source] = true;
+    if (has_source[SMW_SOURCE_MODEL] || has_source[SMW_SOURCE_ESTIMATE])
+        smw_text_addf(out, "Carveout, L1 and blocks are derived, not measured%s.",
+                      has_source[SMW_SOURCE_ESTIMATE] ? ", and are estimates outside 9.0" : "");
+}
+
+static void add_deviation(struct smw_text *out, const struct deviation *deviation,
+                          bool names_device)
+{
+    const struct row *row = deviation->row;
+    bool is_here = deviation->here.most != SMW_UNKNOWN;
+    bool is_usual = deviation->usually.most != SMW_UNKNOWN;
+    smw_text_addf(out, "  %s%s%s with %s threads and ",
+                  is_here ? is_usual ? "" : "only there: " : "not there: ",
+                  row->key.result ? "a refused " : "", row->key.kernel->label,
+                  SMW_N(smw_volume(row->key.block)));
+    add_span(out, requested_span(row, is_here ? deviation->here : deviation->usually));
+    smw_text_add(out, " B");
+    if (is_here && is_usual) {
+        smw_text_add(out, ", against ");
+        add_span(out, requested_span(row, deviation->usually));
+    } else if (row->key.carveout_percent >= 0) {
+        smw_text_addf(out, ", carveout %d%%", row->key.carveout_percent);
+    }
+    if (!(is_here && is_usual) && names_device && row->key.device->name)
+        smw_text_addf(out, ", on %s", row->key.device->name);
+    smw_text_add(out, "\n");
+}
+
+void add_outlier(struct smw_text *out, const struct report *report, const struct outlier *outlier,
+                 size_t most)
+{
+    const struct outlier *usual = &report->ranks.usual;
+    add_process_names(out, outlier->processes.items, outlier->processes.count);
+    smw_text_addf(out, " differ%s from ", outlier->processes.count == 1 ? "s" : "");
+    add_process_names(out, usual->processes.items, usual->processes.count);
+    smw_text_add(out, ":\n");
+    for (size_t i = 0; i < outlier->deviations.count && i < most; i++)
+        add_deviation(out, &outlier->deviations.items[i], count_devices(&report->digest) > 1);
+    if (outlier->deviations.count > most)
+        smw_text_addf(out, "  and %s more\n", SMW_N(outlier->deviations.count - most));
+}

@@ -1,0 +1,53 @@
+/* A digest, judged and ready to be written in any format. */
+#pragma once
+
+#include "check/patterns.h"
+#include "cli/command.h"
+#include "cli/fields.h"
+#include "logs/ranks.h"
+#include "logs/rows.h"
+
+#define REPORT_FORMATS "text|json|csv|html|junit"
+
+enum report_format {
+    REPORT_TEXT,
+    REPORT_JSON,
+    REPORT_CSV,
+    REPORT_HTML,
+    REPORT_JUNIT,
+};
+
+struct report {
+    struct digest digest;
+    enum report_format format;
+    bool shows_all;
+    smw_codes fail_on;
+    smw_gpu_set targets;
+    const char *binaries; /* a folder; may be NULL */
+    /* What judge_report() adds. */
+    struct ranks ranks;
+    uint64_t launches, refused, graph_launches;
+    size_t kernels, failures;
+};
+
+/* Adds not-portable for each kernel that a target would refuse. */
+void judge_targets(struct report *report);
+void suppress_findings(struct report *report, const struct smw_rules *rules);
+void judge_report(struct report *report);
+void write_report(FILE *out, const struct report *report);
+void free_report(struct report *report);
+
+/* One for each format. */
+void write_text(FILE *out, const struct report *report);
+void write_json(struct fields *fields, const char *key, const struct report *report);
+void write_csv(FILE *out, const struct report *report);
+void write_html(FILE *out, const struct report *report);
+void write_junit(FILE *out, const struct report *report);
+
+/* "12 launches (1 refused) of 3 kernels in 2 processes, on NVIDIA H200 (9.0)" */
+void add_headline(struct smw_text *out, const struct report *report);
+/* What the granted figures rest on; nothing if there are none. */
+void add_provenance(struct smw_text *out, const struct report *report);
+/* "rank 3 differs from ranks 0-2:", and a line for each of the first `most` rows. */
+void add_outlier(struct smw_text *out, const struct report *report, const struct outlier *outlier,
+                 size_t most);

@@ -1,0 +1,174 @@
+/* smemwatch run */
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/terminal.h"
+#include "logs/load.h"
+#include "reports/report.h"
+#include "running/child.h"
+#include "running/folder.h"
+#include "running/preload.h"
+
+#define PREFIX "SMEMWATCH_"
+
+enum {
+    LINGER_SECONDS = 5,
+    STATUS_CANNOT_EXECUTE = 126,
+    STATUS_NOT_FOUND = 127,
+};
+
+/* The settings come first, by their rows. */
+static struct flag flags[MOST_FLAGS];
+static const struct flag own_flags[] = {
+    {"format", REPORT_FORMATS, "of the report; text by default", 0, false},
+    {"output", "FILE", "write the report there, and not to stderr", 'o', false},
+    {"all", NULL, "leave nothing out of the text to fit a screen", 'a', false},
+    {"wait", "SECONDS",
+     "how long to wait for processes that the program leaves running; 5 by default", 0, false},
+};
+
+_Static_assert(SMW_MOST_SETTINGS + SMW_COUNT(own_flags) < MOST_FLAGS, "raise MOST_FLAGS");
+
+static void add_flags(void)
+{
+    static char names[SMW_MOST_SETTINGS][24];
+    static char helps[SMW_MOST_SETTINGS][256];
+    for (size_t row = 0; row < smw_setting_count; row++) {
+        const struct smw_setting *setting = &smw_setting_table[row];
+        const char *name = setting->name + strlen(PREFIX);
+        for (size_t i = 0; name[i]; i++)
+            names[row][i] = (char)(name[i] == '_' ? '-' : tolower(name[i]));
+        snprintf(helps[row], sizeof helps[row], "%s (%s)", setting->does, setting->name);
+        bool is_list = strcmp(setting->form, "CODES") == 0 || strcmp(setting->form, "GPUS") == 0;
+        flags[row] = (struct flag){names[row], setting->form, helps[row], 0, is_list};
+    }
+    memcpy(flags + smw_setting_count, own_flags, sizeof own_flags);
+}
+
+static bool is_set(const char *name)
+{
+    const char *value = getenv(name);
+    return value && smw_trimmed(value, strlen(value)).length;
+}
+
+static void read_settings(struct smw_settings *settings, const struct arguments *arguments)
+{
+    for (size_t row = 0; row < smw_setting_count; row++)
+        if (arguments->values[row])
+            setenv(smw_setting_table[row].name, arguments->values[row], true);
+    /* The program, or what it starts, may change its folder. */
+    char path[PATH_MAX];
+    if (is_set(PREFIX "SUPPRESS") && realpath(getenv(PREFIX "SUPPRESS"), path))
+        setenv(PREFIX "SUPPRESS", path, true);
+    /* The report takes the place of each process's line. */
+    if (!is_set(PREFIX "SUMMARY"))
+        setenv(PREFIX "SUMMARY", "none", true);
+
+    struct smw_text messages = {0};
+    bool is_valid = smw_read_settings(settings, environ, &messages);
+    fputs(smw_text_string(&messages), stderr);
+    smw_text_free(&messages);
+    if (!is_valid)
+        exit(STATUS_BAD_INPUT);
+}
+
+static void say_why_nothing_was_seen(const char *program, const struct smw_settings *settings)
+{
+    const char *obstacle = preload_obstacle(program);
+    if (settings->disabled)
+        say("no kernel launch was seen, because " PREFIX "DISABLE is set");
+    else if (obstacle)
+        say("no kernel launch was seen: %s %s", program, obstacle);
+    else
+        say("no kernel launch was seen. The program may have made no CUDA call, or found no GPU. "
+            "Or the work ran where the preload does not reach: in a static or setuid program, in "
+            "a container, on another host, or after LD_PRELOAD was dropped");
+}
+
+static int run(struct arguments *arguments)
+{
+    if (!arguments->operand_count)
+        fail("name a program, as in: smemwatch run -- ./app");
+    const char *program = arguments->operands[0];
+    struct smw_settings settings;
+    read_settings(&settings, arguments);
+    struct report report = {
+        .format = flag_choice(arguments, "format"),
+        .shows_all = flag_text(arguments, "all"),
+        .fail_on = settings.fail_on,
+        .targets = settings.goals.targets,
+    };
+    int linger_seconds = (int)flag_integer(arguments, "wait", 0, 1000000, LINGER_SECONDS);
+    add_preload();
+    const char *output = flag_text(arguments, "output");
+    FILE *out = output ? open_output(output) : stderr;
+    bool names_log = is_set(PREFIX "LOG");
+    bool wants_log = settings.log_target != SMW_LOG_OFF;
+    if (!wants_log) /* the report needs no more */
+        setenv(PREFIX "LOG_MODE", "unique", true);
+    struct log_folder folder;
+    open_folder(&folder, !names_log, wants_log);
+
+    struct ending ending = run_child(arguments->operands, linger_seconds);
+    if (ending.start_error) {
+        close_folder(&folder);
+        complain("cannot run %s: %s", program, strerror(ending.start_error));
+        exit(ending.start_error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE);
+    }
+    if (ending.has_stragglers) {
+        say("the program left processes running; what they do from here on is not in the report "
+            "(see --wait)");
+        folder.is_kept = true;
+    }
+    struct files logs = {0};
+    if (access(folder.path, F_OK) == 0)
+        add_logs(&logs, folder.path);
+    else
+        say("the program removed the folder of its logs; run it from another folder, or use the "
+            "preload directly");
+    if (names_log && wants_log)
+        deliver_logs(&folder, &logs, &settings);
+    load_logs(&report.digest, &logs);
+    judge_report(&report);
+    if (report.digest.rows.count || report.digest.findings.count || report.format != REPORT_TEXT) {
+        fputs(out == stderr ? "\n" : "", out);
+        write_report(out, &report);
+    }
+    if (!report.launches)
+        say_why_nothing_was_seen(program, &settings);
+    close_folder(&folder);
+    if (out != stderr)
+        close_output(out, output);
+
+    /* A process whose status was ignored has escaped its own action. */
+    if (report.failures && ending.status == 0)
+        say(PREFIX "FAIL_ON: %s fails this run", report.digest.findings.items[0]->code);
+    int status = report.failures && ending.status == 0 ? settings.exit_code : end_like(ending);
+    free_report(&report);
+    free_files(&logs);
+    smw_free_settings(&settings);
+    return status;
+}
+
+const struct command run_command = {
+    .name = "run",
+    .operands = "-- PROGRAM [ARGUMENT]...",
+    .summary = "run a program under the preload, and report on it",
+    .description =
+        "Runs the program with the preload added to LD_PRELOAD, then reports on it and on every "
+        "process that it started. Each setting has a flag, which beats its variable. The logs stay "
+        "in a fresh folder smemwatch-run.XXXXXX; with --log they are moved there at the end.\n"
+        "Signals are passed on, and the exit status is the program's. A status of 0 becomes 86 if "
+        "any process's log has a finding of --fail-on. It is 127 if the program is not found, and "
+        "126 if it cannot be executed.",
+    .examples =
+        "smemwatch run -- ./app\n"
+        "smemwatch run --fail-on error --targets t4,rtx4090 -- python -m pytest\n"
+        "smemwatch run --format html -o report.html -- torchrun --nproc-per-node 8 train.py",
+    .flags = flags,
+    .add_flags = add_flags,
+    .runs_operands = true,
+    .run = run,
+};

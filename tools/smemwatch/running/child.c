@@ -1,0 +1,116 @@
+#include "running/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/terminal.h"
+#include "host/clock.h"
+
+static sigset_t awaited_signals(void)
+{
+    static const int passed_on[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
+                                    SIGUSR2, SIGALRM, SIGABRT, SIGXCPU};
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGCHLD);
+    for (size_t i = 0; i < SMW_COUNT(passed_on); i++)
+        sigaddset(&set, passed_on[i]);
+    return set;
+}
+
+/* Not posix_spawn(): the child is to have our caller's SIGCHLD, and to die if we are killed. */
+static pid_t start(char **argv, const sigset_t *mask, void (*on_child)(int), int *error)
+{
+    int report[2];
+    pid_t child = pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
+    if (child < 0)
+        fail("cannot start a process: %s", strerror(errno));
+    if (!child) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        signal(SIGCHLD, on_child);
+        sigprocmask(SIG_SETMASK, mask, NULL);
+        execvp(argv[0], argv);
+        _exit(write(report[1], &errno, sizeof errno) < 0 ? 126 : 127);
+    }
+    close(report[1]);
+    if (read(report[0], error, sizeof *error) <= 0)
+        *error = 0;
+    close(report[0]);
+    return child;
+}
+
+/* Collects those that have ended. Returns whether any process is left. */
+static bool reap(pid_t *child, struct ending *ending)
+{
+    int status;
+    pid_t ended;
+    while ((ended = waitpid(-1, &status, WNOHANG)) > 0) {
+        if (ended == *child) {
+            ending->status = status;
+            *child = 0;
+        }
+    }
+    return ended == 0;
+}
+
+/* A terminal sends its keys' signals to the whole group, so the child has had those already. */
+static bool reached_child(const siginfo_t *signal)
+{
+    return signal->si_code == SI_KERNEL &&
+           (signal->si_signo == SIGINT || signal->si_signo == SIGQUIT);
+}
+
+struct ending run_child(char **argv, int linger_seconds)
+{
+    sigset_t awaited = awaited_signals();
+    sigset_t before;
+    sigprocmask(SIG_BLOCK, &awaited, &before);
+    void (*on_child)(int) = signal(SIGCHLD, SIG_DFL);
+    /* What the program leaves running becomes our child, so that we can wait for its logs. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+    struct ending ending = {0};
+    siginfo_t caught;
+    pid_t child = start(argv, &before, on_child, &ending.start_error);
+    while ((ending.has_stragglers = reap(&child, &ending)) && child)
+        if (sigwaitinfo(&awaited, &caught) > 0 && caught.si_signo != SIGCHLD &&
+            !reached_child(&caught))
+            kill(child, caught.si_signo);
+
+    int64_t deadline = smw_clock_ns(CLOCK_MONOTONIC) + linger_seconds * (int64_t)SMW_SECOND_NS;
+    for (int64_t left;
+         ending.has_stragglers && (left = deadline - smw_clock_ns(CLOCK_MONOTONIC)) > 0;) {
+        struct timespec wait = {left / SMW_SECOND_NS, left % SMW_SECOND_NS};
+        int number = sigtimedwait(&awaited, NULL, &wait);
+        ending.has_stragglers = reap(&child, &ending);
+        if (number > 0 && number != SIGCHLD)
+            break;
+    }
+    /* A signal that came with the program's end must not cost the report. */
+    while (sigtimedwait(&awaited, NULL, &(struct timespec){0}) > 0)
+        ;
+    signal(SIGPIPE, SIG_IGN);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return ending;
+}
+
+int end_like(struct ending ending)
+{
+    if (!WIFSIGNALED(ending.status))
+        return WEXITSTATUS(ending.status);
+    int number = WTERMSIG(ending.status);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    fflush(NULL);
+    prctl(PR_SET_DUMPABLE, 0); /* our core would replace the program's */
+    signal(number, SIG_DFL);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+    return 128 + number;
+}

@@ -1,0 +1,108 @@
+#include "running/preload.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "cli/terminal.h"
+#include "host/loader.h"
+
+#define PRELOAD_NAME "libsmemwatch.so"
+#define SEPARATORS " :" /* LD_PRELOAD's, which have no escape */
+
+const char *find_preload(void)
+{
+    /* Beside us in a build tree; else where it is installed, wherever the prefix has moved to. */
+    static const char *const folders[] = {".", PRELOAD_FOLDER};
+    static char found[PATH_MAX];
+    const char *self = smw_program_path();
+    struct smw_text path = {0};
+    for (size_t i = 0; i < SMW_COUNT(folders); i++) {
+        smw_text_cut(&path, 0);
+        smw_text_addf(&path, "%.*s%s/" PRELOAD_NAME,
+                      folders[i][0] == '/' ? 0 : (int)(smw_base_name(self) - self), self,
+                      folders[i]);
+        if (realpath(smw_text_string(&path), found)) {
+            smw_text_free(&path);
+            return found;
+        }
+    }
+    fail("the preload is missing: it is neither beside this command nor at %s",
+         smw_text_string(&path));
+}
+
+void add_preload(void)
+{
+    struct smw_text list = {0};
+    /* AddressSanitizer's runtime must stay first. A second copy of ours would log each call twice.
+     */
+    const char *old = getenv("LD_PRELOAD");
+    while (old && *(old += strspn(old, SEPARATORS))) {
+        size_t start = list.length;
+        size_t length = strcspn(old, SEPARATORS);
+        smw_text_add_bytes(&list, old, length);
+        if (strcmp(smw_base_name(smw_text_string(&list) + start), PRELOAD_NAME) == 0)
+            smw_text_cut(&list, start);
+        else
+            smw_text_add(&list, ":");
+        old += length;
+    }
+    const char *path = find_preload();
+    /* Such a path cannot be written there, so it goes by a descriptor that we hold. */
+    if (strpbrk(path, SEPARATORS "$"))
+        smw_text_addf(&list, "/proc/%d/fd/%d", getpid(), open(path, O_RDONLY | O_CLOEXEC));
+    else
+        smw_text_add(&list, path);
+    setenv("LD_PRELOAD", smw_text_string(&list), true);
+    smw_text_free(&list);
+}
+
+/* As execvp() would find it; -1 if it would not. */
+static int open_program(const char *program)
+{
+    const char *folders = strchr(program, '/') ? NULL : getenv("PATH");
+    for (const char *next = folders; next;
+         next = strchr(next, ':') ? strchr(next, ':') + 1 : NULL) {
+        char path[PATH_MAX];
+        int length = (int)strcspn(next, ":");
+        snprintf(path, sizeof path, "%.*s%s%s", length, next, length ? "/" : "", program);
+        if (access(path, X_OK) == 0)
+            return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    }
+    return folders ? -1 : open(program, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+static bool is_static(int fd)
+{
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    size_t count = 0;
+    bool has_loader = !elf || elf_kind(elf) != ELF_K_ELF || elf_getphdrnum(elf, &count) != 0;
+    GElf_Phdr segment;
+    for (size_t i = 0; i < count; i++)
+        has_loader |= gelf_getphdr(elf, (int)i, &segment) && segment.p_type == PT_INTERP;
+    elf_end(elf);
+    return !has_loader;
+}
+
+const char *preload_obstacle(const char *program)
+{
+    struct stat status;
+    const char *obstacle = NULL;
+    int fd = open_program(program);
+    if (fd < 0)
+        return NULL;
+    if (fstat(fd, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+                                    (status.st_mode & S_ISGID && status.st_gid != getgid())))
+        obstacle = "is setuid or setgid, and the loader ignores LD_PRELOAD for such a program";
+    else if (getuid() && fgetxattr(fd, "security.capability", NULL, 0) > 0)
+        obstacle = "has file capabilities, and the loader ignores LD_PRELOAD for such a program";
+    else if (is_static(fd))
+        obstacle = "is linked statically, so nothing can be preloaded into it";
+    close(fd);
+    return obstacle;
+}

@@ -1,0 +1,9 @@
+/* Where the preload is, and whether a program can take it. */
+#pragma once
+
+/* An absolute path, found from this command's own. Fails if it is missing. */
+const char *find_preload(void);
+/* Adds it to LD_PRELOAD, after what is there already. */
+void add_preload(void);
+/* Why the loader would not preload into this program; NULL if it would, or that cannot be told. */
+const char *preload_obstacle(const char *program);
