@@ -60,10 +60,11 @@ preload = shared_library(
   install_dir: preload_dir,
 )
 
+public_dir = include_directories('include')
 model = both_libraries(
   'smemwatch-model',
   model_sources + files('src/api/smemwatch.c'),
-  include_directories: [sources_dir, include_directories('include')],
+  include_directories: [sources_dir, public_dir],
   gnu_symbol_visibility: 'hidden',
   version: meson.project_version(),
   soversion: 0,

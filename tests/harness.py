@@ -128,6 +128,13 @@ class Build:
     def library(self):
         return self.folder / "libsmemwatch.so"
 
+    @cached_property
+    def command(self):
+        path = self.folder / "smemwatch"
+        if not path.exists() or "not found" in subprocess.getoutput(f"ldd '{path}'"):
+            pytest.skip("needs the command's libraries")
+        return path
+
     def program(self, name):
         path = self.folder / "tests/programs" / name
         if not path.exists() and re.search("-(static|shared|standin)$", name):
@@ -228,6 +235,27 @@ class Machine:
     def steps(self, *steps, **options):
         """Runs tests/programs/steps, a driver-API program."""
         return self.run("run_steps", *steps, **options)
+
+    def tool(self, *arguments, status=0, stdin=None, env=None, **options):
+        """Runs the smemwatch command in the test's folder, and asserts how it ended."""
+        env = {
+            "ASAN_OPTIONS": "detect_leaks=" + ("0" if "run" in arguments else "1"),
+            **(env or {}),
+        }
+        options = {"folder": self.folder, "preload": [], "gpus": None, **options}
+        with open(stdin or os.devnull) as source:
+            run = self.run(
+                self.build.command, *arguments, env=env, popen={"stdin": source}, **options
+            )
+        assert status is None or run.status == status, run.stderr
+        return run
+
+    def json(self, *arguments, **options):
+        return json.loads(self.tool(*arguments, "--format=json", **options).stdout)
+
+    def log_of(self, *steps, **options):
+        """The path of the log that these steps write."""
+        return self.steps(*steps, **options).log.path
 
     def nvcc_program(self, name, linkage):
         """The real static runtime refuses the stand-in driver, so there a stand-in's is linked."""

@@ -94,14 +94,16 @@ install_conda() {
 
 # Some toolkits come without it. What needs it is skipped if it cannot be had.
 find_cuobjdump() {
-    [ -z "$nvcc" ] || PATH=$PATH:$(dirname "$nvcc")
+    [ -z "$nvcc" ] || PATH=$(dirname "$nvcc"):$PATH
     if [ -n "$nvcc" ] && ! command -v cuobjdump >/dev/null &&
         install_conda cuobjdump cuda-cuobjdump cuda-version=13.0; then
         PATH=$PATH:$PWD/.deps/cuobjdump/bin
     fi
 }
 
-# Takes a folder and more meson options. Prints the output only if the build fails.
+# Takes a folder and more meson options, and builds `targets`, or else all. Prints the output only
+# if the build fails.
+targets=()
 build() {
     local folder=$1
     local options=(-Dtests=true "-Dtoolkit_include=$toolkit_include" "-Dnvcc=$nvcc" "${@:2}")
@@ -110,7 +112,7 @@ build() {
         # A folder that another machine or another meson made has to be started afresh.
         { [ -f "$folder/build.ninja" ] && meson setup --reconfigure "$folder" "${options[@]}"; } ||
             { rm -rf "$folder"/meson-* "$folder/build.ninja" && meson setup "$folder" "${options[@]}"; }
-    } >"$folder.log" 2>&1 && meson compile -C "$folder" >>"$folder.log" 2>&1 && rm "$folder.log" &&
+    } >"$folder.log" 2>&1 && meson compile -C "$folder" "${targets[@]}" >>"$folder.log" 2>&1 && rm "$folder.log" &&
         return
     cat "$folder.log" >&2
     return 1

@@ -4,10 +4,10 @@ check = dependency('check', required: false)
 if check.found() and not meson.is_cross_build()
   unit = executable(
     'unit',
-    files('base.c', 'choices.c', 'findings.c', 'main.c', 'model.c', 'names.c', 'settings.c'),
+    files('api.c', 'base.c', 'choices.c', 'findings.c', 'main.c', 'model.c', 'names.c', 'settings.c'),
     c_args: ['-Wno-conversion', '-Wno-format-extra-args'],
-    include_directories: sources_dir,
-    link_with: core,
+    include_directories: [sources_dir, public_dir],
+    link_with: [core, model],
     dependencies: check,
   )
   test('unit', unit, workdir: meson.project_source_root())

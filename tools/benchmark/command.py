@@ -26,7 +26,10 @@ def timed(command: Sequence[str | Path]) -> tuple[float, float]:
     start = time.perf_counter()
     # Through time(1), since a child's own peak would count this process's memory at the fork.
     done = subprocess.run(
-        ["time", "-f", "%M", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
+        ["time", "-f", "%M", *command],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        check=True,
     )
     return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024
 
@@ -62,7 +65,8 @@ def main() -> None:
     parser.add_argument("--mib", type=int, default=1024, help="the size of each log")
     parser.add_argument("--rounds", type=int, default=7, help="of scan; a log is read once")
     options = parser.parse_args()
-    print("| Input | smemwatch | Peak memory | The other tool | Times as fast |\n|---|--:|--:|--:|--:|")
+    print("| Input | smemwatch | Peak memory | The other tool | Times as fast |")
+    print("|---|--:|--:|--:|--:|")
     for name, steps in LOGS.items():
         with tempfile.TemporaryDirectory() as folder:
             log = Path(folder) / "log.jsonl"

@@ -42,7 +42,8 @@ static void add_row(struct columns *table, const struct verdict *verdict, bool h
 {
     const struct compiled *kernel = verdict->kernel;
     add_text(table, arch_name(kernel).text);
-    add_figure(table, kernel->static_bytes);
+    add_cell(table, "%s%s", kernel->kind == UNLINKED_CUBIN ? ">=" : "",
+             figure(kernel->static_bytes).text);
     if (has_triton)
         add_figure(table, kernel->dynamic_bytes);
     add_figure(table, kernel->registers);

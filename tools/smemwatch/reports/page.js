@@ -48,7 +48,7 @@ function showFindings(most) {
   }
   for (const {message} of report.differences.slice(0, FINDINGS_AT_ONCE)) {
     const [headline, ...lines] = message.split('\n');
-    nodes.push(html('details', {}, html('summary', {}, headline), html('pre', {}, lines.join('\n'))));
+    nodes.push(html('details', {}, html('summary', {}, headline.replace(/:$/, '')), html('pre', {}, lines.join('\n'))));
   }
   byId('findings').replaceChildren(...nodes);
 }
@@ -117,7 +117,7 @@ function drawMemory(shape) {
 
 function drawStaircase(shape) {
   const {steps, default_block_bytes: plainLimit, max_block_bytes: limit} = shape.staircase;
-  const [left, right, top, bottom] = [28, WIDTH - 8, 34, 200];
+  const [left, right, top, bottom] = [28, WIDTH - 8, 54, 200];
   const widest = limit * 1.05;
   const tallest = Math.max(...steps.map(([, blocks]) => blocks));
   const x = (bytes) => left + Math.min(bytes, widest) / widest * (right - left);
@@ -150,7 +150,7 @@ function drawStaircase(shape) {
   const isRight = atX > WIDTH * 0.6;
   figure.append(
       svg('circle', {class: 'here', cx: atX, cy: atY, r: 5}),
-      svg('text', {x: atX + (isRight ? -9 : 9), y: atY + (atY < top + 14 ? 16 : -8),
+      svg('text', {x: atX + (isRight ? -9 : 9), y: atY - 8,
                    'text-anchor': isRight ? 'end' : 'start'},
           `this kernel: ${number(shape.requested_bytes)} B${shape.result ? ', refused' : ''}`));
   return html('div', {}, html('h3', {}, 'Blocks per SM against bytes per block'), figure);
@@ -166,7 +166,7 @@ function targetLine(target) {
 
 function showDetail(shape) {
   const facts = [
-    shape.gpu && `${shape.gpu}${shape.emulated ? ' emulating' : ','} ${shape.cc}`,
+    shape.gpu && `${shape.gpu} (${shape.emulated ? 'emulating ' : ''}${shape.cc})`,
     `block ${shape.block.join(' x ')}`,
     shape.cluster.some((side) => side > 1) && `cluster ${shape.cluster.join(' x ')}`,
     shape.registers !== null && `${shape.registers} registers`,

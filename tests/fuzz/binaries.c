@@ -1,0 +1,21 @@
+/* Fuzzes what scan reads. */
+#include <stdlib.h>
+
+#include "binaries/verdict.h"
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    elf_version(EV_CURRENT);
+    struct inventory inventory = {.file = "input"};
+    bool is_json = size && bytes[0] == '{';
+    char *copy = memcpy(must_have(calloc(size + (is_json || !size), 1)), bytes, size);
+    bool is_read =
+        is_json ? read_triton(&inventory, copy, NULL) : read_image(&inventory, copy, size);
+    if (!is_read && !inventory.trouble.length)
+        abort(); /* a refusal must say why */
+    free(judge_inventory(&inventory, 0, UINT32_MAX));
+    free_inventory(&inventory);
+    free(copy);
+    return 0;
+}

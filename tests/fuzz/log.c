@@ -1,0 +1,50 @@
+/* Fuzzes the log's reader, and all that report and diff make of what it reads. */
+#include <stdlib.h>
+
+#include "fuzz.h"
+#include "logs/changes.h"
+#include "logs/intake.h"
+#include "reports/report.h"
+
+static struct smw_reading take(struct digest *digest, const uint8_t *bytes, size_t size,
+                               size_t piece)
+{
+    struct intake *intake = open_intake(digest, "input");
+    struct smw_reader *reader = must_have(smw_reader_open(take_part, intake));
+    for (size_t at = 0; at < size; at += piece)
+        smw_reader_feed(reader, (const char *)bytes + at, size - at < piece ? size - at : piece);
+    struct smw_reading reading = smw_reader_close(reader);
+    close_intake(intake);
+    finish_digest(digest);
+    return reading;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    static FILE *nowhere;
+    if (!nowhere)
+        nowhere = must_have(fopen("/dev/null", "w"));
+    /* The format only keeps it from opening the binaries that the input names. */
+    struct report report = {
+        .format = REPORT_CSV, .fail_on = SMW_BIT(SMW_NO_OPT_IN), .targets = 0x21001};
+    struct digest pieces = {0};
+    struct digest half = {0};
+    struct smw_reading whole = take(&report.digest, bytes, size, size);
+    if (take(&pieces, bytes, size, 7).records != whole.records ||
+        pieces.rows.count != report.digest.rows.count)
+        abort(); /* where the pieces end must not matter */
+    take(&half, bytes, size / 2, size);
+
+    struct comparison comparison = compare_digests(&half, &pieces);
+    judge_targets(&report);
+    judge_report(&report);
+    write_text(nowhere, &report);
+    write_csv(nowhere, &report);
+    write_html(nowhere, &report);
+    write_junit(nowhere, &report);
+    free_comparison(&comparison);
+    free_digest(&half);
+    free_digest(&pieces);
+    free_report(&report);
+    return 0;
+}
