@@ -164,13 +164,8 @@ SMW_HANDLER(launch_on_devices)
 static int keep_legacy(void *function, const struct smw_dim3 *block, const unsigned *bytes,
                        int result)
 {
-    smw_lock();
-    struct smw_handle *handle = result == SMW_SUCCESS ? smw_handle(function, SMW_ANY_DEVICE) : NULL;
-    if (handle && block)
-        handle->legacy_block = *block;
-    if (handle && bytes)
-        handle->legacy_dynamic_bytes = *bytes;
-    smw_unlock();
+    if (result == SMW_SUCCESS)
+        smw_keep_legacy_launch(function, block, bytes);
     return result;
 }
 
@@ -190,13 +185,7 @@ static void begin_legacy(struct smw_launch *launch, const struct smw_call *call,
 {
     struct smw_launch_request request = {
         .handle = function, .grid = {(uint32_t)width, (uint32_t)height, 1}, .block = {1, 1, 1}};
-    smw_lock();
-    const struct smw_handle *handle = smw_find_handle(function, SMW_ANY_DEVICE);
-    if (handle && handle->legacy_block.x)
-        request.block = handle->legacy_block;
-    if (handle)
-        request.dynamic_bytes = handle->legacy_dynamic_bytes;
-    smw_unlock();
+    smw_recall_legacy_launch(function, &request.block, &request.dynamic_bytes);
     begin(launch, call, request, stream);
 }
 

@@ -5,15 +5,6 @@
 #include "watch/graphs.h"
 #include "watch/handles.h"
 
-static void *context_of(void *function)
-{
-    smw_lock();
-    const struct smw_handle *handle = smw_find_handle(function, SMW_ANY_DEVICE);
-    void *context = handle ? handle->context : NULL;
-    smw_unlock();
-    return context;
-}
-
 /* Only the calls of CUDA 12 and later have the fields from `kernel` on. */
 static bool has_long_form(const struct smw_call *call)
 {
@@ -36,7 +27,7 @@ static struct smw_launch launch_of(const struct smw_call *call,
         launch.request.dynamic_bytes = node->dynamic_bytes;
         launch.request.grid = node->grid;
         launch.request.block = node->block;
-        launch.context = by_kernel ? node->context : context_of(node->function);
+        launch.context = by_kernel ? node->context : smw_context_of_function(node->function);
     }
     if (!launch.context)
         launch.context = smw_current_context();

@@ -196,6 +196,37 @@ void smw_primary_context_dies(int device)
     smw_context_dies(context);
 }
 
+void *smw_context_of_function(const void *function)
+{
+    smw_lock();
+    const struct smw_handle *handle = smw_find_handle(function, SMW_ANY_DEVICE);
+    void *context = handle ? handle->context : NULL;
+    smw_unlock();
+    return context;
+}
+
+void smw_keep_legacy_launch(void *function, const struct smw_dim3 *block, const unsigned *bytes)
+{
+    smw_lock();
+    struct smw_handle *handle = smw_handle(function, SMW_ANY_DEVICE);
+    if (handle && block)
+        handle->legacy_block = *block;
+    if (handle && bytes)
+        handle->legacy_dynamic_bytes = *bytes;
+    smw_unlock();
+}
+
+void smw_recall_legacy_launch(const void *function, struct smw_dim3 *block, uint64_t *bytes)
+{
+    smw_lock();
+    const struct smw_handle *handle = smw_find_handle(function, SMW_ANY_DEVICE);
+    if (handle && handle->legacy_block.x)
+        *block = handle->legacy_block;
+    if (handle)
+        *bytes = handle->legacy_dynamic_bytes;
+    smw_unlock();
+}
+
 void smw_handles_after_fork(void)
 {
     handles = (struct smw_table){0};

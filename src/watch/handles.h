@@ -61,6 +61,13 @@ void smw_primary_context_born(void *context, int device);
 /* Those of the module or library that a function or kernel comes from. */
 smw_gpu_set smw_ruled_out_for(const void *pointer);
 
+/* NULL if it is not known. */
+void *smw_context_of_function(const void *function);
+
+/* Keeps whichever is not NULL; and gives back what was kept, leaving the rest as it is. */
+void smw_keep_legacy_launch(void *function, const struct smw_dim3 *block, const unsigned *bytes);
+void smw_recall_legacy_launch(const void *function, struct smw_dim3 *block, uint64_t *bytes);
+
 /* Call before the driver frees them: afterwards another thread can be given the same address. */
 void smw_owner_dies(void *module_or_library);
 void smw_context_dies(void *context);
