@@ -29,9 +29,10 @@ system_libraries = [dependency('threads'), cc.find_library('dl', required: false
 subdir('src')
 subdir('tools/smemwatch')
 
-# In a wheel, only the data folder keeps its place beside the scripts.
+# In a wheel the data folder stands for the prefix: nothing else keeps its place beside the scripts.
 is_wheel = get_option('wheel')
-private_dir = (is_wheel ? get_option('datadir') / 'lib' : get_option('libdir')) / 'smemwatch'
+carries_libraries = is_wheel or get_option('carry_libraries')
+private_dir = is_wheel ? get_option('datadir') / 'lib/smemwatch' : 'lib/smemwatch'
 preload_dir = is_wheel ? private_dir : get_option('libdir')
 
 # Lets the path of a repeated launch be inlined across files. In one partition, because the
@@ -72,24 +73,26 @@ model = both_libraries(
 )
 
 if has_command
-  # Relative to the command, so that a prefix can be moved.
+  # The command finds the rest by relative paths, so that a prefix can be moved.
   up = []
   foreach part : get_option('bindir').split('/')
     up += '..'
   endforeach
-  from_command = '/'.join(up) / (is_wheel ? 'lib/smemwatch' : preload_dir)
+  to_prefix = fs.is_absolute(get_option('bindir')) ? get_option('prefix') : '/'.join(up)
   command = executable(
     'smemwatch',
     command_sources,
     include_directories: command_dirs,
-    c_args: '-DPRELOAD_FOLDER="@0@"'.format(from_command),
+    c_args: '-DPRELOAD_FOLDER="@0@"'.format(to_prefix / (is_wheel ? 'lib/smemwatch' : preload_dir)),
     link_with: [command_parts, core],
+    # The old kind of search path also serves the libraries' own needs.
+    link_args: carries_libraries ? ['-Wl,--disable-new-dtags', '-Wl,-rpath,' + '$ORIGIN' / to_prefix / 'lib/smemwatch'] : [],
     dependencies: command_libraries,
     install: true,
-    # Where a package puts the libraries that it carries.
-    install_rpath: '$ORIGIN/../lib/smemwatch',
   )
 endif
+
+subdir('tools/packaging')
 
 if get_option('tests')
   subdir('tests')

@@ -92,6 +92,17 @@ install_conda() {
         echo "$*" >"$folder/packages"
 }
 
+# A compiler for glibc 2.28, with the command's libraries. Sets `old_toolchain` and `old_cc`.
+install_old_toolchain() {
+    local platform=linux-64
+    [ "$(uname -m)" = x86_64 ] || platform=linux-$(uname -m)
+    old_toolchain=$PWD/.deps/glibc-2.28
+    # shellcheck disable=SC2034 # for the script that sources this
+    old_cc=$old_toolchain/bin/$(uname -m)-conda-linux-gnu-gcc
+    CONDA_OVERRIDE_GLIBC=2.28 install_conda glibc-2.28 "gcc_impl_$platform=14" "sysroot_$platform=2.28" \
+        bzip2 elfutils liblzma-devel lz4-c pkg-config yajl zlib zstd
+}
+
 # Some toolkits come without it. What needs it is skipped if it cannot be had.
 find_cuobjdump() {
     [ -z "$nvcc" ] || PATH=$(dirname "$nvcc"):$PATH

@@ -39,8 +39,11 @@ static int dispatch(int argc, char **argv)
         puts("smemwatch " SMW_VERSION);
     } else if (strcmp(word, "--library-path") == 0) {
         puts(find_preload());
+    } else if (strcmp(word, "--finding-codes") == 0) { /* for completion; the next, for the build */
+        for (int code = 0; code < SMW_CODE_COUNT; code++)
+            puts(smw_code_name(code));
     } else if (strcmp(word, "--man-page") == 0 && topic && strcmp(topic, "libsmemwatch") == 0) {
-        print_library_manual(); /* this flag is for the build */
+        print_library_manual();
     } else if (strcmp(word, "--man-page") == 0) {
         print_manual(topic ? command_named(topic) : NULL);
     } else {

@@ -1,0 +1,149 @@
+"""Each installation does the main job, far from the checkout."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT, pick
+
+PORTABLE = ["from_tarball", "from_wheel"]
+WAYS = ["by_meson", "from_git", *PORTABLE]
+
+
+def ways(names):
+    return pytest.mark.parametrize("prefix", names, indirect=True)
+
+
+def output(*command, **options):
+    return subprocess.run(command, capture_output=True, text=True, check=True, **options).stdout
+
+
+def library_of(prefix):
+    library = Path(output(prefix / "bin/smemwatch", "--library-path").rstrip("\n"))
+    assert library.is_relative_to(prefix)
+    return library
+
+
+def demo(machine):
+    program = machine.build.folder / "tests/programs/reduce-shared"
+    if program.exists():
+        return [program, "49152"]
+    kernel = "kernel k name=_Z6reduceIfLi256EEvPT_i static=4096"
+    return [machine.build.program("run_steps"), kernel, "launch k threads=256 dynamic=49152"]
+
+
+@ways(WAYS)
+def test_main_job(machine, prefix):
+    run = machine.run(*demo(machine), preload=[library_of(prefix)], FAIL_ON="no-opt-in")
+    assert run.status == 86
+    run.says("no-opt-in", "launch of reduce<float, 256> refused", "4,096 over the 48 KiB")
+
+    on_path = {"PATH": f"{prefix / 'bin'}:{os.defpath}"}
+    command = [Path("/usr/bin/env"), "smemwatch", "run", "--fail-on=error", "--", *demo(machine)]
+    run = machine.run(*command, preload=[], env=on_path)
+    assert (run.status, "1 launch (1 refused) of 1 kernel" in run.stderr) == (86, True)
+    assert "sm_100f" in output(
+        prefix / "bin/smemwatch", "scan", ROOT / "tests/fuzz/corpus/binaries"
+    )
+
+
+@ways(WAYS)
+def test_long_names_are_demangled(machine, prefix):
+    name = "_Z1kI" + "Li1E" * 300 + "Evv"
+    run = machine.steps(f"kernel k name={name}", "launch k", preload=[library_of(prefix)])
+    assert run.log.of("kernel")[0]["name"] == "void k<" + ", ".join("1" * 300) + ">()"
+
+
+@ways(WAYS[1:])
+def test_nothing_but_glibc_comes_from_the_system(machine, prefix):
+    report = [prefix / "bin/smemwatch", "report", machine.run(*demo(machine)).log.path]
+    said = machine.run(*report, preload=[], env={"LD_DEBUG": "files"}).stderr
+    loaded = [Path(path).resolve() for path in re.findall(r"calling init: (.*)", said)]
+    carried = {path.name.split(".")[0] for path in loaded if path.is_relative_to(prefix)}
+    others = {path.name.split(".")[0] for path in loaded} - carried
+    assert {"libdw", "libelf", "libyajl", "libzstd"} <= carried
+    assert {name for name in others if not name.startswith("ld-")} <= {
+        "libc",
+        "libdl",
+        "libm",
+        "libpthread",
+        "librt",
+    }
+    licences = {path.name.split("-")[0] for path in (prefix / "lib/smemwatch/licences").iterdir()}
+    assert carried <= licences
+    assert "PATH" not in output("objdump", "-p", library_of(prefix))
+
+
+@ways(PORTABLE)
+@pytest.mark.parametrize("route", ["link", "dlsym", "resolver"])
+def test_on_both_sides_of_glibc_2_34(machine, prefix, route, old_toolchain, old_programs):
+    [loader] = old_toolchain.glob("*/sysroot/lib64/ld-linux-*")
+    on_old = [loader, "--library-path", f"{loader.parent}:{old_programs / 'tests/driver'}"]
+    assert "version 2.28" in output(*on_old, loader.parent / "libc.so.6")
+    steps = [f"route {route}", "kernel k", "launch k times=3", "launch k dynamic=65536"]
+    old_program = old_programs / "tests/programs/run_steps"
+    for program in ([*on_old, old_program], [old_program], [machine.build.program("run_steps")]):
+        run = machine.run(*program, *steps, preload=[library_of(prefix)])
+        assert (run.codes, pick(run.launches, "result")) == (["no-opt-in"], [0, 0, 0, 1])
+    assert "4 launches" in output(*on_old, prefix / "bin/smemwatch", "report", run.log.path)
+
+
+@ways(["by_meson", "from_tarball"])
+@pytest.mark.parametrize("compiler", ["cc -xc -std=c99", "c++ -xc++ -std=c++11", "cc -static -xc"])
+def test_api_example(machine, prefix, compiler):
+    page = (ROOT / "docs/api.md").read_text()
+    source, expected = (re.search(rf"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("c", "text"))
+    [description] = prefix.rglob("smemwatch.pc")
+    env = {**os.environ, "PKG_CONFIG_PATH": str(description.parent)}
+    flags = output("pkg-config", "--cflags", "--libs", "smemwatch", env=env).split()
+    program = machine.folder / "example"
+    output(
+        *compiler.split(),
+        "-Wall",
+        "-Wextra",
+        "-pedantic",
+        "-Werror",
+        "-",
+        *flags,
+        "-o",
+        program,
+        input=source,
+    )
+    assert output(program, env={"LD_LIBRARY_PATH": str(description.parent.parent)}) == expected
+
+
+@ways(["by_meson"])
+def test_model_exports_only_its_header(prefix):
+    [library] = prefix.rglob("libsmemwatch-model.so.0")
+    declared = re.findall(r"\b(smemwatch_\w+)\(", (prefix / "include/smemwatch.h").read_text())
+    assert set(output("nm", "-D", "--defined-only", "-j", library).split()) == set(declared)
+
+
+@ways(WAYS)
+def test_man_pages_and_completion(prefix):
+    env = {"PATH": f"{prefix / 'bin'}:{os.defpath}", "MANPATH": str(prefix / "share/man")}
+    for page, words in [("smemwatch-run", "--fail-on"), ("libsmemwatch", "SMEMWATCH_LOG")]:
+        assert words in Path(output("man", "-w", page, env=env).strip()).read_text().replace(
+            "\\", ""
+        )
+    assert (prefix / "share/bash-completion/completions/smemwatch").exists()
+
+
+@ways(["by_meson"])
+def test_bare_name_where_the_loader_searches(machine, prefix):
+    folder = library_of(prefix).parent
+    env = {"LD_LIBRARY_PATH": f"{folder}:{machine.build.folder / 'tests/driver'}"}
+    assert machine.run(*demo(machine), preload=["libsmemwatch.so"], env=env).codes == ["no-opt-in"]
+
+    ldconfig = machine.folder / "ldconfig"
+    ldconfig.write_text(
+        f'#!/bin/sh\n[ $# = 0 ] && echo refreshed || echo "{folder}: (from a file)"\n'
+    )
+    ldconfig.chmod(0o755)
+    script = [ROOT / "tools/packaging/refresh-loader", folder]
+    env = {"PATH": f"{machine.folder}:{os.defpath}"}
+    assert output(*script, env=env) == "refreshed\n"
+    assert output(*script, env={**env, "DESTDIR": "/stage"}) == ""

@@ -1,0 +1,71 @@
+"""Copies the libraries that the command needs, with their licences, into a folder.
+
+Usage: carry_libraries.py FOLDER COMPILER... The build runs it for -Dcarry_libraries=true.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+# libdw is only opened at run time, to name callers.
+NEEDED = ["libelf", "liblz4", "libzstd", "yajl", "zlib"]
+OPTIONAL = ["libdw"]
+GLIBC = re.compile(r"(ld-linux.*|lib(c|dl|m|pthread|rt|util))\.so")
+
+
+def output(*command: str | Path, env: dict[str, str] | None = None) -> str:
+    """Empty if the program is missing, or fails."""
+    if not shutil.which(command[0]):
+        return ""
+    done = subprocess.run(command, env=env, capture_output=True, text=True)
+    return "" if done.returncode else done.stdout
+
+
+def libraries(compiler: list[str], probe: Path) -> dict[str, Path]:
+    """What a program that links them all loads, by soname."""
+    pkg_config = os.environ.get("PKG_CONFIG", "pkg-config")
+    flags = [
+        flag
+        for name in NEEDED + OPTIONAL
+        for flag in shlex.split(output(pkg_config, "--libs", name))
+    ]
+    folders = ":".join(flag[2:] for flag in flags if flag.startswith("-L"))
+    link = [*compiler, "-xc", "-", "-o", str(probe), "-Wl,--no-as-needed", *flags]
+    subprocess.run([*link, f"-Wl,-rpath,{folders}"], input=b"int main(void) {}", check=True)
+    loaded = re.findall(r"(\S+) => (/.*) \(0x", output("ldd", probe, env={"PATH": os.defpath}))
+    probe.unlink()
+    return {name: Path(path).resolve() for name, path in loaded if not GLIBC.match(name)}
+
+
+def licences(library: Path) -> list[Path]:
+    """From the package that installed it: conda's, Debian's or an RPM."""
+    for record in (library.parent.parent / "conda-meta").glob("*.json"):
+        package = json.loads(record.read_text())
+        if f"lib/{library.name}" in package["files"]:
+            folder = Path(package["extracted_package_dir"]) / "info/licenses"
+            return [path for path in folder.rglob("*") if path.is_file()]
+    if owner := output("dpkg-query", "-S", f"*/{library.name}"):
+        return list(Path("/usr/share/doc", owner.split(":")[0]).glob("copyright"))
+    return [Path(line) for line in output("rpm", "-qfL", library).splitlines() if line[:1] == "/"]
+
+
+def main() -> None:
+    folder = Path(sys.argv[1])
+    shutil.rmtree(folder, ignore_errors=True)
+    (folder / "licences").mkdir(parents=True)
+    found = libraries(sys.argv[2:], folder / "probe")
+    if not found:
+        sys.exit("found none of the command's libraries to carry")
+    for name, path in found.items():
+        shutil.copy(path, folder / name)
+        for licence in licences(path):
+            shutil.copy(licence, folder / "licences" / f"{name.split('.')[0]}-{licence.name}")
+
+
+if __name__ == "__main__":
+    main()
