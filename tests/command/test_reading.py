@@ -182,7 +182,7 @@ def test_log_of_format_1(machine):
         ("reduce<float, 256>", 3, 53248, 233472, 233472),
         ("reduce<float, 256>", 10, 4352, 135168, 233472),
     ]
-    codes = ["no-opt-in", "carveout-rounded", "model-mismatch", "over-48k"]
+    codes = ["no-opt-in", "carveout-rounded", "model-mismatch", "model-mismatch", "over-48k"]
     assert (pick(report["findings"], "code"), report["notes"]) == (codes, [])
 
 

@@ -47,10 +47,13 @@ def test_pytest_recipe(machine, size, status):
         f"import ctypes\nown = ctypes.CDLL('{library}')\n"
         f"def test_tiles():\n    own.opt_in({size})\n    assert own.run({size}) == 0\n"
     )
-    script = f"library={machine.build.library}\n" + recipe("sh").replace("python", sys.executable)
+    script = recipe("sh").replace("python", sys.executable)
+    script = script.replace("smemwatch", str(machine.build.command))
     run = machine.run(Path("/bin/sh"), "-c", script, folder=folder, preload=[])
     assert (run.status, "1 passed" in run.stdout) == (status, True)
-    assert ("test_tiles: launch of in_library would be refused" in run.stdout) == bool(status)
+    report = run.stderr.split("1 launch of 1 kernel")[1]
+    for words in ("launch of in_library would be refused", "test_tiles.py::test_tiles"):
+        assert (words in report) == bool(status)
 
 
 @pytest.mark.parametrize(("size", "passes"), [(1024, True), (131072, False)])
@@ -65,3 +68,30 @@ def test_ctest_recipe(machine, size, passes):
     subprocess.run(configure, cwd=folder, check=True, capture_output=True)
     run = machine.run(ctest, folder=folder, preload=[])
     assert (run.status == 0, run.codes) == (passes, [] if passes else ["not-portable"])
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            path = page.parent / target if target else page
+            assert path.exists(), (page, target)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+                ]
+    listed = set(re.findall(r"^\| \[.*\]\(docs/(.*)\)", (ROOT / "README.md").read_text(), re.M))
+    assert listed == {page.name for page in ROOT.glob("docs/*.md")}
+
+
+def test_dependencies_run_the_way_that_the_architecture_says():
+    page = doc("architecture.md")
+    layers = [f"tools/smemwatch/{name}" for name in re.findall(r"`(\w+)/`", page)]
+    layers += re.findall(r"^\| `(src/\w+)` \|", page, re.M)
+    depth = {Path(folder).name: index for index, folder in enumerate(layers)}
+    folders = [*ROOT.glob("src/*/"), *ROOT.glob("tools/smemwatch/*/")]
+    assert {folder.name for folder in folders if folder.is_dir()} == set(depth)
+    for folder in layers:
+        for source in (ROOT / folder).glob("*.[ch]"):
+            for included in re.findall(r'#include "(\w+)/', source.read_text()):
+                assert depth[included] >= depth[source.parent.name], (source, included)
