@@ -238,10 +238,9 @@ class Machine:
 
     def tool(self, *arguments, status=0, stdin=None, env=None, **options):
         """Runs the smemwatch command in the test's folder, and asserts how it ended."""
-        env = {
-            "ASAN_OPTIONS": "detect_leaks=" + ("0" if "run" in arguments else "1"),
-            **(env or {}),
-        }
+        # gcc 12's leak checker crashes on the thread-local data of a library that was unloaded.
+        leaks = f"detect_leaks={int('run' not in arguments)}:intercept_tls_get_addr=0"
+        env = {"ASAN_OPTIONS": leaks, **(env or {})}
         options = {"folder": self.folder, "preload": [], "gpus": None, **options}
         with open(stdin or os.devnull) as source:
             run = self.run(

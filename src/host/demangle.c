@@ -66,14 +66,14 @@ static void *run_job(void *data)
     return NULL;
 }
 
-void smw_add_demangled(struct smw_text *out, const char *mangled)
+void smw_add_demangled_within(struct smw_text *out, const char *mangled, size_t stack_bytes)
 {
     struct job job = {.mangled = mangled, .out = out, .start = out->length};
     size_t length = strlen(mangled);
     pthread_t thread;
     if (!smw_starts_with(mangled, "_Z"))
         job.done = false;
-    else if (length <= LONGEST_ON_HOST_STACK)
+    else if (length * STACK_BYTES_PER_CHARACTER <= stack_bytes)
         run_job(&job);
     else if (smw_start_thread(&thread, BASE_STACK_BYTES + length * STACK_BYTES_PER_CHARACTER,
                               run_job, &job))
@@ -82,4 +82,9 @@ void smw_add_demangled(struct smw_text *out, const char *mangled)
         smw_text_cut(out, job.start);
         smw_text_add(out, mangled);
     }
+}
+
+void smw_add_demangled(struct smw_text *out, const char *mangled)
+{
+    smw_add_demangled_within(out, mangled, LONGEST_ON_HOST_STACK * STACK_BYTES_PER_CHARACTER);
 }

@@ -53,7 +53,10 @@ def test_measured_carveouts(machine):
 @pytest.mark.parametrize(
     ("flags", "phrases"),
     [
-        ("h100 -t 256 --static 4K --dynamic 48K", ["[no-opt-in]", "SharedMemorySize, 49152)"]),
+        (
+            "h100 -t 256 --static 4K --dynamic 48K",
+            ["[no-opt-in]", "Size, 49152)", "that opt-in:\nallocated   54,272"],
+        ),
         ("h100 -t 256 --dynamic 64K --opt-in 4", ["[opt-in-too-small]", "set the limit to 4"]),
         ("h100 -t 256 --opt-in 1M", ["[opt-in-refused]", "\nallocated "]),
         ("12.1 -t 256 --dynamic 100K --opt-in 100K", ["[over-device-limit]", "the per-SM size"]),

@@ -236,5 +236,17 @@ def test_large_fatbin_keeps_its_order_across_threads(machine):
     assert pick(machine.json("scan", path), "arch")[::5] == ["sm_90a", "sm_80", "sm_100f"] * 200
 
 
+def test_folder_is_its_files_less_those_that_are_no_code(machine):
+    folder = shutil.copytree(
+        SEEDS, machine.folder / "seeds", ignore=shutil.ignore_patterns("*.ptx")
+    )
+    expected = machine.json("scan", *sorted(folder.iterdir()))
+    (folder / "readme").write_text("no code")
+    (folder / "empty").touch()
+    (folder / "32-bit").write_bytes(b"\x7fELF\x01" + bytes(99))
+    assert machine.json("scan", folder) == expected
+    assert len(set(pick(expected, "file"))) == 6
+
+
 def test_file_without_kernels(machine):
     assert "no CUDA kernel was found" in machine.tool("scan", machine.build.library).stderr

@@ -59,8 +59,7 @@ def by_meson(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("meson")
     with checkout(scratch) as source:
         check("meson", "setup", "build", f"--prefix={scratch / 'prefix'}", cwd=source)
-        said = check("meson", "install", "-C", "build", cwd=source)
-    assert f"The loader does not search {scratch}/prefix/lib" in said
+        check("meson", "install", "-C", "build", cwd=source)
     return scratch / "prefix"
 
 

@@ -146,4 +146,5 @@ def test_bare_name_where_the_loader_searches(machine, prefix):
     script = [ROOT / "tools/packaging/refresh-loader", folder]
     env = {"PATH": f"{machine.folder}:{os.defpath}"}
     assert output(*script, env=env) == "refreshed\n"
+    assert "does not search /opt: use smemwatch run" in output(script[0], "/opt", env=env)
     assert output(*script, env={**env, "DESTDIR": "/stage"}) == ""

@@ -7,6 +7,8 @@
 #define __host__ __attribute__((host))
 #define __shared__ __attribute__((shared))
 #include <cuda_runtime.h>
+#undef __launch_bounds__
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 
 extern const __attribute__((device)) uint3 threadIdx, blockDim;
 __attribute__((device)) void __syncthreads();

@@ -39,10 +39,10 @@ def race(name: str, ours: Sequence[str | Path], theirs: Sequence[str | Path], ro
     ratios = [other[0] / own[0] for own, other in pairs]
     own_seconds = statistics.median(own[0] for own, _ in pairs)
     other_seconds = statistics.median(other[0] for _, other in pairs)
+    spread = f" ({min(ratios):.1f} to {max(ratios):.1f})" if rounds > 1 else ""
     print(
-        f"| {name} | {own_seconds:.2f} s | {max(own[1] for own, _ in pairs):.0f} MiB "
-        f"| {other_seconds:.2f} s | {statistics.median(ratios):.1f} "
-        f"({min(ratios):.1f} to {max(ratios):.1f}) |",
+        f"| {name} | {own_seconds:.3g} s | {max(own[1] for own, _ in pairs):.0f} MiB "
+        f"| {other_seconds:.3g} s | {statistics.median(ratios):.1f}{spread} |",
         flush=True,
     )
 

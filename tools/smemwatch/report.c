@@ -62,6 +62,7 @@ static int run(struct arguments *arguments)
     const char *suppressions = flag_text(arguments, "suppress");
     if (suppressions && !smw_read_suppressions(&rules, suppressions, &why))
         fail("bad --suppress '%s': %s", suppressions, smw_text_string(&why));
+    smw_text_free(&why);
 
     struct files logs = {0};
     find_logs(&logs, arguments);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "cli/labels.h"
@@ -13,6 +14,7 @@
 
 enum {
     LARGEST_METADATA_BYTES = 1 << 20,
+    USUAL_STACK_BYTES = 8 << 20,
 };
 
 struct mapping {
@@ -101,8 +103,9 @@ static bool read_one(struct inventory *inventory, const struct file *file)
         return refuse(inventory, "%s", strerror(errno));
     if (!mapping.bytes)
         return !(file->is_named || metadata) || refuse(inventory, "it is empty");
-    bool is_code = looks_like_code(mapping.bytes, mapping.size) &&
-                   !(mapping.size > EI_CLASS && mapping.bytes[EI_CLASS] == ELFCLASS32);
+    bool is_32_bit = mapping.size > EI_CLASS && memcmp(mapping.bytes, ELFMAG, SELFMAG) == 0 &&
+                     mapping.bytes[EI_CLASS] == ELFCLASS32;
+    bool is_code = looks_like_code(mapping.bytes, mapping.size) && !is_32_bit;
     bool is_read = !(file->is_named || metadata || is_code) ||
                    read_image(inventory, mapping.bytes, mapping.size);
     unmap(&mapping);
@@ -139,6 +142,10 @@ struct demangled {
 
 void name_kernels(struct inventory *inventory)
 {
+    struct rlimit stack = {0};
+    getrlimit(RLIMIT_STACK, &stack);
+    size_t spare_stack_bytes =
+        (stack.rlim_cur < USUAL_STACK_BYTES ? stack.rlim_cur : USUAL_STACK_BYTES) / 2;
     /* A kernel is there once for each architecture, and demangling is slow. */
     struct smw_table known = {0};
     LIST_OF(struct labelled) names = {0};
@@ -150,7 +157,7 @@ void name_kernels(struct inventory *inventory)
                 break;
         if (!entry) {
             struct smw_text name = {0};
-            smw_add_demangled(&name, kernel->mangled);
+            smw_add_demangled_within(&name, kernel->mangled, spare_stack_bytes);
             entry = arena_take(&inventory->arena, sizeof *entry);
             entry->mangled = kernel->mangled;
             entry->name = arena_text(&inventory->arena, &name);

@@ -9,8 +9,8 @@
 
 enum {
     COMFORTABLE_LENGTH = 64,
-    LONGEST_WORD = 48,
-    MOST_WORDS = 8,
+    LONGEST_WORD = 128,
+    MOST_WORDS = 12,
 };
 
 #define NONE SIZE_MAX
@@ -18,6 +18,7 @@ enum {
 struct entry {
     struct labelled kernel;
     const char *text;   /* the name, past its return type */
+    size_t bare_length; /* up to its parameters */
     size_t stem_length; /* up to its template arguments or parameters */
     size_t common;      /* bytes that it shares with the entry before */
     /* The nearest entries on each side that share less with theirs. */
@@ -31,6 +32,7 @@ static struct entry entry_for(struct labelled kernel)
     return (struct entry){
         .kernel = kernel,
         .text = bare.start,
+        .bare_length = bare.length,
         .stem_length = arguments ? (size_t)(arguments - bare.start) : bare.length,
     };
 }
@@ -125,27 +127,15 @@ static bool add_differences(struct smw_text *out, const struct entry *entries, s
     return true;
 }
 
-static bool is_overload_of(const struct entry *entry, const struct entry *later)
-{
-    return later->common > smw_bare_name(entry->kernel.name).length;
-}
-
 static void label_entry(struct smw_text *label, const struct entry *entries, size_t count,
                         size_t index)
 {
     const struct entry *entry = &entries[index];
-    smw_add_short_name(label, entry->kernel.name);
-    bool is_enough = label->length <= COMFORTABLE_LENGTH &&
-                     !strstr(smw_text_string(label), "<...>") && !is_overload_of(entry, entry) &&
-                     !(index + 1 < count && is_overload_of(entry, entry + 1));
-    if (is_enough)
-        return;
-    struct smw_text shorter = {0};
-    if (add_differences(&shorter, entries, count, index)) {
-        smw_text_cut(label, 0);
-        smw_text_add(label, smw_text_string(&shorter));
-    }
-    smw_text_free(&shorter);
+    bool is_overloaded = entry->common > entry->bare_length ||
+                         (index + 1 < count && entry[1].common > entry->bare_length);
+    if ((entry->bare_length <= COMFORTABLE_LENGTH && !is_overloaded) ||
+        !add_differences(label, entries, count, index))
+        smw_add_short_name(label, entry->kernel.name);
 }
 
 struct use {

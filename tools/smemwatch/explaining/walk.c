@@ -174,6 +174,18 @@ void print_walk(const struct scenario *scenario)
     if (is_granted(scenario))
         print_grant(scenario);
     print_objections(scenario);
+
+    smw_codes lacks_opt_in = SMW_BIT(SMW_NO_OPT_IN) | SMW_BIT(SMW_OPT_IN_TOO_SMALL);
+    if (is_granted(scenario) || !scenario->compiles ||
+        scenario->launch.shape.findings & ~lacks_opt_in)
+        return;
+    struct question mended = *scenario->question;
+    struct scenario again;
+    mended.opt_in_bytes = mended.dynamic_bytes;
+    play(&again, &mended, gpu);
+    puts("\nWith that opt-in:");
+    print_grant(&again);
+    print_objections(&again);
 }
 
 enum line {

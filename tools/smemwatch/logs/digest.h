@@ -118,7 +118,7 @@ struct share *digest_shape(struct digest *digest, struct process *process, struc
 void digest_note(struct digest *digest, const char *format, ...) SMW_PRINTF(2);
 
 struct share *find_share(const struct process *process, const struct row *row);
-/* Adds a process's counts to the rows, once all of its log is read. */
+/* Adds a process's counts to the rows, at its summary. One with none may go on in another file. */
 void settle_process(struct digest *digest, struct process *process);
 /* Settles the rest, gives the labels, and sorts. */
 void finish_digest(struct digest *digest);

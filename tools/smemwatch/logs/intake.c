@@ -295,6 +295,13 @@ static uint64_t count_of(int64_t number)
     return number < 0 ? 0 : (uint64_t)number;
 }
 
+static void retire_if_ended(void *entry, void *intake)
+{
+    const struct graph *graph = entry;
+    if (graph->process->has_summary)
+        retire_graph(intake, graph->id);
+}
+
 static void take_summary(struct intake *intake, const struct smw_fields *fields)
 {
     struct process *process = present_process(intake);
@@ -309,6 +316,9 @@ static void take_summary(struct intake *intake, const struct smw_fields *fields)
     process->refused = count_of(fields->refused);
     process->graph_launches = count_of(fields->graph_launches);
     process->other_launches = count_of(fields->other_launches);
+    /* Its graphs point into its shares, which settling can free. */
+    smw_table_visit(&intake->graphs, retire_if_ended, intake);
+    settle_process(intake->digest, process);
 }
 
 static void take_record(struct intake *intake, enum smw_part part, const struct smw_fields *fields)
@@ -348,10 +358,6 @@ void take_part(void *data, enum smw_part part, const struct smw_fields *fields)
 void close_intake(struct intake *intake)
 {
     smw_table_visit(&intake->graphs, settle_graph, NULL);
-    /* One that has no summary yet can go on in another file. */
-    FOR_EACH (process, intake->processes)
-        if ((*process)->has_summary)
-            settle_process(intake->digest, *process);
     if (intake->is_interleaved)
         digest_note(intake->digest,
                     "%s has the lines of several processes mixed: the totals hold, but a launch "

@@ -211,18 +211,18 @@ const span = (key, spell, offset = () => 0) => (shape) => {
 };
 const limiter = (shape) => (shape.result ? 'refused' : shape.limiter ?? '-');
 
-// The heading, its width, the field that it sorts by, and the cell's text.
+// The heading, the field that it sorts by, and the cell's text.
 const columns = [
-  ['kernel', 0, 'kernel', (shape) => shape.kernel],
-  ['launches', 92, 'launches', (shape) => number(shape.launches)],
-  ['threads', 82, 'threads', (shape) => number(shape.threads)],
-  ['requested', 132, 'requested_bytes', span('dynamic_bytes', number, (s) => s.static_bytes ?? 0)],
-  ['allocated', 132, 'allocated_bytes', span('allocated_bytes', number)],
-  ['carveout', 106, 'carveout_bytes', span('carveout_bytes', kib)],
-  ['L1', 106, 'l1_bytes', span('l1_bytes', kib)],
-  ['blocks/SM', 102, 'blocks_per_sm', span('blocks_per_sm', number)],
-  ['limiter', 128, 'verdict', limiter],
-  ['headroom', 102, 'headroom_bytes', (shape) => number(shape.headroom_bytes)],
+  ['kernel', 'kernel', (shape) => shape.kernel],
+  ['launches', 'launches', (shape) => number(shape.launches)],
+  ['threads', 'threads', (shape) => number(shape.threads)],
+  ['requested', 'requested_bytes', span('dynamic_bytes', number, (s) => s.static_bytes ?? 0)],
+  ['allocated', 'allocated_bytes', span('allocated_bytes', number)],
+  ['carveout', 'carveout_bytes', span('carveout_bytes', kib)],
+  ['L1', 'l1_bytes', span('l1_bytes', kib)],
+  ['blocks/SM', 'blocks_per_sm', span('blocks_per_sm', number)],
+  ['limiter', 'verdict', limiter],
+  ['headroom', 'headroom_bytes', (shape) => number(shape.headroom_bytes)],
 ];
 const isText = (field) => field === 'kernel' || field === 'verdict';
 
@@ -238,7 +238,7 @@ let chosen;
 function rowNode(shape) {
   const node = html('tr', {class: `shape${shape.result ? ' error' : ''}`,
                            'aria-selected': shape === chosen},
-                    ...columns.map(([, , field, text]) =>
+                    ...columns.map(([, field, text]) =>
                         html('td', isText(field) ? {class: 'text', title: text(shape)} : {}, text(shape))));
   node.onclick = () => choose(shape);
   return node;
@@ -294,9 +294,11 @@ function step(event) {
   choose(visible[index]);
 }
 
-for (const [name, width, field] of columns) {
-  const heading = html('th', {class: isText(field) ? 'text' : '', style: width ? `width: ${width}px` : ''},
-                       html('button', {}, name));
+for (const [name, field, text] of columns) {
+  // Each is as wide as its longest cell, in view or not, and the names get the rest.
+  const longest = shapes.reduce((most, shape) => Math.max(most, text(shape).length), name.length + 2);
+  const style = field === 'kernel' ? '' : `width: ${longest}ch`;
+  const heading = html('th', {class: isText(field) ? 'text' : '', style}, html('button', {}, name));
   heading.onclick = () => sortBy(heading, field);
   byId('headings').append(heading);
 }
