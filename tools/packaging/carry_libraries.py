@@ -1,6 +1,7 @@
 """Copies the libraries that the command needs, with their licences, into a folder.
 
-Usage: carry_libraries.py FOLDER COMPILER... The build runs it for -Dcarry_libraries=true.
+Usage: carry_libraries.py FOLDER PACKAGES COMPILER..., with commas between pkg-config's packages.
+The build runs it for a wheel, and for -Dcarry_libraries=true.
 """
 
 import json
@@ -12,9 +13,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-# libdw is only opened at run time, to name callers.
-NEEDED = ["libelf", "liblz4", "libzstd", "yajl", "zlib"]
-OPTIONAL = ["libdw"]
 GLIBC = re.compile(r"(ld-linux.*|lib(c|dl|m|pthread|rt|util))\.so")
 
 
@@ -26,14 +24,10 @@ def output(*command: str | Path, env: dict[str, str] | None = None) -> str:
     return "" if done.returncode else done.stdout
 
 
-def libraries(compiler: list[str], probe: Path) -> dict[str, Path]:
+def libraries(packages: list[str], compiler: list[str], probe: Path) -> dict[str, Path]:
     """What a program that links them all loads, by soname."""
     pkg_config = os.environ.get("PKG_CONFIG", "pkg-config")
-    flags = [
-        flag
-        for name in NEEDED + OPTIONAL
-        for flag in shlex.split(output(pkg_config, "--libs", name))
-    ]
+    flags = [flag for name in packages for flag in shlex.split(output(pkg_config, "--libs", name))]
     folders = ":".join(flag[2:] for flag in flags if flag.startswith("-L"))
     link = [*compiler, "-xc", "-", "-o", str(probe), "-Wl,--no-as-needed", *flags]
     subprocess.run([*link, f"-Wl,-rpath,{folders}"], input=b"int main(void) {}", check=True)
@@ -58,7 +52,7 @@ def main() -> None:
     folder = Path(sys.argv[1])
     shutil.rmtree(folder, ignore_errors=True)
     (folder / "licences").mkdir(parents=True)
-    found = libraries(sys.argv[2:], folder / "probe")
+    found = libraries(sys.argv[2].split(","), sys.argv[3:], folder / "probe")
     if not found:
         sys.exit("found none of the command's libraries to carry")
     for name, path in found.items():

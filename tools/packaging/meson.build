@@ -39,6 +39,9 @@ endforeach
 
 if carries_libraries
   carried = meson.current_build_dir() / 'carried'
-  run_command(find_program('python3'), files('carry_libraries.py'), carried, cc.cmd_array(), check: true)
+  # libdw is only opened at run time, to name callers, and is carried if it is there.
+  packages = ','.join(command_packages.keys() + ['libdw'])
+  run_command(find_program('python3'), files('carry_libraries.py'), carried, packages, cc.cmd_array(),
+              check: true)
   install_subdir(carried, strip_directory: true, install_dir: private_dir)
 endif

@@ -13,7 +13,6 @@ const struct command *const commands[] = {
 
 static const struct command *command_named(const char *name)
 {
-    static const char *const others[] = {"--help", "--version", "--library-path"};
     struct smw_nearest nearest = {.word = {name, strlen(name)}};
     for (const struct command *const *command = commands; *command; command++) {
         if (smw_word_is(nearest.word, (*command)->name)) {
@@ -23,10 +22,11 @@ static const struct command *command_named(const char *name)
         }
         smw_nearest_offer(&nearest, (*command)->name);
     }
-    for (size_t i = 0; i < SMW_COUNT(others); i++)
-        smw_nearest_offer(&nearest, others[i]);
-    fail("there is no %s '%s'; did you mean smemwatch %s?", name[0] == '-' ? "flag" : "command",
-         name, nearest.name);
+    const char *nearest_command = nearest.name;
+    for (const struct flag *flag = main_flags; flag->name; flag++)
+        smw_nearest_offer(&nearest, flag->name);
+    fail("there is no %s '%s'; did you mean smemwatch %s%s?", name[0] == '-' ? "flag" : "command",
+         name, nearest.name == nearest_command ? "" : "--", nearest.name);
 }
 
 static int dispatch(int argc, char **argv)

@@ -1,12 +1,14 @@
-command_libraries = []
-missing = []
-foreach name, package : {
+# pkg-config's names, and Debian's.
+command_packages = {
   'libelf': 'libelf-dev',
   'liblz4': 'liblz4-dev',
   'libzstd': 'libzstd-dev',
   'yajl': 'libyajl-dev',
   'zlib': 'zlib1g-dev',
 }
+command_libraries = []
+missing = []
+foreach name, package : command_packages
   library = dependency(name, required: get_option('command'))
   command_libraries += library
   missing += library.found() ? [] : [package]

@@ -7,6 +7,13 @@ enum {
     HELP_COLUMN = 30,
 };
 
+const struct flag main_flags[] = {
+    {"library-path", NULL, "print the path of the preload, for LD_PRELOAD", 0, false},
+    {"version", NULL, "print the version", 0, false},
+    {"help", NULL, "print the commands; after a command, its flags", 0, false},
+    {0},
+};
+
 /* Goes on from `column`, and starts further lines at `indent`. A newline parts paragraphs. */
 static void print_wrapped(const char *text, int column, int indent)
 {
@@ -52,9 +59,8 @@ static void print_overview(void)
     for (const struct command *const *command = commands; *command; command++)
         printf("  %-16s %s\n", (*command)->name, (*command)->summary);
     put_styled(stdout, STYLE_HEADING, "\nFlags:\n");
-    puts("  --library-path   print the path of the preload, for LD_PRELOAD\n"
-         "  --version        print the version\n"
-         "  --help           print this; after a command, its flags");
+    for (const struct flag *flag = main_flags; flag->name; flag++)
+        printf("  --%-14s %s\n", flag->name, flag->help);
     put_styled(stdout, STYLE_HEADING, "\nExamples:\n");
     for (const struct command *const *command = commands; *command; command++)
         print_examples((*command)->examples, true);

@@ -9,6 +9,9 @@ void print_manual(const struct command *command);
 /* libsmemwatch(7): the preload, its settings and its findings. */
 void print_library_manual(void);
 
+/* smemwatch's own; the last has no name. */
+extern const struct flag main_flags[];
+
 /* Holds for every subcommand. */
 #define ABOUT "Shows the shared memory that CUDA kernels ask for and get, and what to change."
 #define ABOUT_STATUS "Exit status: 0; 86 where --fail-on hits; 2 for bad usage or input."

@@ -56,9 +56,8 @@ static void print_overview(void)
     for (const struct command *const *command = commands; *command; command++)
         put_item("smemwatch-", (*command)->name, "", "(1)", (*command)->summary);
     puts(".SH OPTIONS");
-    put_item("--", "library-path", "", NULL, "print the path of the preload, for LD_PRELOAD");
-    put_item("--", "version", "", NULL, "print the version");
-    put_item("--", "help", "", NULL, "print the commands; after a command, its flags");
+    for (const struct flag *flag = main_flags; flag->name; flag++)
+        put_item("--", flag->name, "", NULL, flag->help);
     puts(".SH ENVIRONMENT");
     put_item("", "NO_COLOR", "", NULL, "turns colour off, which only a terminal gets");
     puts(".SH SEE ALSO\n.BR libsmemwatch (7)");
