@@ -244,6 +244,9 @@ def test_folder_is_its_files_less_those_that_are_no_code(machine):
     (folder / "readme").write_text("no code")
     (folder / "empty").touch()
     (folder / "32-bit").write_bytes(b"\x7fELF\x01" + bytes(99))
+    member = b"\x7fELF\x01\x01\x01" + bytes(93)
+    header = f"{'old.o/':16}{0:<12}{0:<6}{0:<6}{644:<8}{len(member):<10}`\n"
+    (folder / "32-bit.a").write_bytes(b"!<arch>\n" + header.encode() + member)
     assert machine.json("scan", folder) == expected
     assert len(set(pick(expected, "file"))) == 6
 

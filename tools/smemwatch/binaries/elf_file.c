@@ -86,7 +86,8 @@ static bool read_member(struct inventory *inventory, Elf *member, const char *ar
     struct smw_text name = {0};
     smw_text_addf(&name, "%s(%s)", archive, header->ar_name);
     inventory->file = arena_text(&inventory->arena, &name);
-    return elf_kind(member) != ELF_K_ELF || read_object(inventory, member);
+    bool can_hold_code = elf_kind(member) == ELF_K_ELF && gelf_getclass(member) != ELFCLASS32;
+    return !can_hold_code || read_object(inventory, member);
 }
 
 static bool read_archive(struct inventory *inventory, Elf *archive)
