@@ -43,7 +43,7 @@ const char *smemwatch_status_text(smemwatch_status status)
 
 const smemwatch_gpu *smemwatch_gpu_by_name(const char *name)
 {
-    return name ? (const smemwatch_gpu *)smw_gpu_by_name(smw_trimmed(name, strlen(name))) : NULL;
+    return name ? (const smemwatch_gpu *)smw_gpu_by_name(smw_word_of(name)) : NULL;
 }
 
 const smemwatch_gpu *smemwatch_gpu_by_capability(int major, int minor)

@@ -72,18 +72,24 @@ void smw_text_add_signed(struct smw_text *text, int64_t value)
     smw_text_add_unsigned(text, magnitude(value));
 }
 
+void smw_text_addv(struct smw_text *text, const char *format, va_list arguments)
+{
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(NULL, 0, format, arguments);
+    if (length > 0 && smw_text_reserve(text, (size_t)length)) {
+        vsnprintf(text->data + text->length, (size_t)length + 1, format, again);
+        text->length += (size_t)length;
+    }
+    va_end(again);
+}
+
 void smw_text_addf(struct smw_text *text, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(NULL, 0, format, arguments);
+    smw_text_addv(text, format, arguments);
     va_end(arguments);
-    if (length <= 0 || !smw_text_reserve(text, (size_t)length))
-        return;
-    va_start(arguments, format);
-    vsnprintf(text->data + text->length, (size_t)length + 1, format, arguments);
-    va_end(arguments);
-    text->length += (size_t)length;
 }
 
 /* `digits` has room for any 64-bit value. Returns the end of what it wrote. */

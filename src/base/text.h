@@ -1,6 +1,7 @@
 /* A growing string, and numbers spelled for people. Nothing here depends on the locale. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -44,6 +45,8 @@ static inline void smw_text_add(struct smw_text *text, const char *string)
 void smw_text_add_unsigned(struct smw_text *text, uint64_t value);
 void smw_text_add_signed(struct smw_text *text, int64_t value);
 void smw_text_addf(struct smw_text *text, const char *format, ...) SMW_PRINTF(2);
+void smw_text_addv(struct smw_text *text, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
 
 /* Returned by value, so that several fit in one printf call. */
 struct smw_numeral {
@@ -65,6 +68,12 @@ static inline const char *smw_plural(int64_t count)
 static inline bool smw_starts_with(const char *string, const char *prefix)
 {
     return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+/* The same for bytes that have no terminator. */
+static inline bool smw_bytes_start_with(const char *bytes, size_t length, const char *prefix)
+{
+    return length >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
 }
 
 static inline const char *smw_base_name(const char *path)

@@ -30,6 +30,11 @@ struct smw_word smw_trimmed(const char *string, size_t length)
     return (struct smw_word){string, length};
 }
 
+struct smw_word smw_word_of(const char *string)
+{
+    return smw_trimmed(string, strlen(string));
+}
+
 bool smw_next_word(const char **list, struct smw_word *word)
 {
     word->start = *list + strspn(*list, "," BLANKS);

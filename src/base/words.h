@@ -11,8 +11,9 @@ struct smw_word {
     size_t length;
 };
 
-/* The whole string, less the blanks around it. */
+/* Those bytes, or the whole string, less the blanks around them. */
 struct smw_word smw_trimmed(const char *string, size_t length);
+struct smw_word smw_word_of(const char *string);
 /* Takes the next item of a list that commas or blanks separate; false at its end. */
 bool smw_next_word(const char **list, struct smw_word *word);
 /* Ignores case, and takes '_' for '-'. */

@@ -130,9 +130,8 @@ static inline struct smw_request smw_event_request(const struct smw_event *event
         .threads = threads > INT32_MAX ? INT32_MAX : (int)threads,
         .registers = event->kernel->registers,
         .shared_bytes = smw_event_total(event),
-        .carveout_percent = event->shape.carveout_override == SMW_UNKNOWN
-                                ? event->shape.carveout_percent
-                                : event->shape.carveout_override,
+        .carveout_percent =
+            smw_percent_in_force(event->shape.carveout_percent, event->shape.carveout_override),
         .cache_config = (enum smw_cache_config)event->shape.cache_config,
     };
 }

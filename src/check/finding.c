@@ -25,7 +25,8 @@ static smw_describer *const describers[SMW_CODE_COUNT] = {
     [SMW_OCCUPANCY_CLIFF] = smw_describe_occupancy_cliff,
 };
 
-struct smw_finding smw_describe(enum smw_code code, const struct smw_event *event)
+struct smw_finding smw_describe(enum smw_code code, const struct smw_event *event,
+                                const char *place)
 {
     struct smw_finding finding = {.code = code};
     describers[code](&finding, event);
@@ -33,6 +34,10 @@ struct smw_finding smw_describe(enum smw_code code, const struct smw_event *even
         !event->refused_by_emulation && smw_code_severity(code) == SMW_ERROR)
         smw_text_add(&finding.detail, "the stream was being captured: the capture is now invalid, "
                                       "and ending it will fail with error 901\n");
+    smw_text_addf(&finding.message, "%s\n%s%s", smw_text_string(&finding.headline),
+                  smw_text_string(&finding.detail), place);
+    if (!place[0] && finding.message.length)
+        smw_text_cut(&finding.message, finding.message.length - 1);
     return finding;
 }
 
@@ -41,6 +46,7 @@ void smw_finding_free(struct smw_finding *finding)
     smw_text_free(&finding->headline);
     smw_text_free(&finding->detail);
     smw_text_free(&finding->fix);
+    smw_text_free(&finding->message);
 }
 
 static void add_part(struct smw_text *out, size_t start, const char *words, const char *part)
@@ -70,14 +76,6 @@ void smw_add_place(struct smw_text *out, const struct smw_event *event,
     start = out->length;
     add_part(out, start, "in Python, from ", place->python_caller);
     add_part(out, start, "during the test ", place->test);
-}
-
-void smw_add_message(struct smw_text *out, const struct smw_finding *finding, const char *place)
-{
-    smw_text_addf(out, "%s\n%s%s", smw_text_string(&finding->headline),
-                  smw_text_string(&finding->detail), place);
-    if (!place[0] && out->length)
-        smw_text_cut(out, out->length - 1);
 }
 
 void smw_add_printed_finding(struct smw_text *out, enum smw_severity severity, const char *code,

@@ -9,10 +9,12 @@ struct smw_finding {
     struct smw_text headline; /* what happened */
     struct smw_text detail;   /* the arithmetic: lines, each ended by a newline */
     struct smw_text fix;
+    struct smw_text message; /* as the log has it: headline, detail and place, a line each */
 };
 
-/* `code` is one that smw_judge() gave for this event. */
-struct smw_finding smw_describe(enum smw_code code, const struct smw_event *event);
+/* `code` is one that smw_judge() gave for this event. `place` is smw_add_place()'s, or "". */
+struct smw_finding smw_describe(enum smw_code code, const struct smw_event *event,
+                                const char *place);
 void smw_finding_free(struct smw_finding *finding);
 
 /* Any of these can be unknown. */
@@ -26,8 +28,6 @@ struct smw_place {
 /* "called from f (a.cu:4), device 0 (...)", and a second line for Python. */
 void smw_add_place(struct smw_text *out, const struct smw_event *event,
                    const struct smw_place *place);
-/* The log's `message`: headline, detail and place, a line each. */
-void smw_add_message(struct smw_text *out, const struct smw_finding *finding, const char *place);
 /* A message and its fix as they are printed, from the severity on. */
 void smw_add_printed_finding(struct smw_text *out, enum smw_severity severity, const char *code,
                              const char *message, const char *fix);

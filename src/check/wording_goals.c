@@ -15,9 +15,7 @@ void smw_describe_not_portable(struct smw_finding *finding, const struct smw_eve
     smw_say_kernel(&finding->headline, "launch of ", event, " would be refused on");
     smw_say_sum(&finding->detail, event);
     smw_text_add(&finding->detail, "\n");
-    for (const struct smw_gpu *gpu = smw_gpus; gpu < smw_gpus + smw_gpu_count; gpu++) {
-        if (!(refusing & smw_gpu_bit(gpu)))
-            continue;
+    SMW_FOR_GPUS (gpu, refusing) {
         smw_text_add(&finding->headline, least_bytes == INT32_MAX ? " " : ", ");
         say_gpu(&finding->headline, gpu);
         say_gpu(&finding->detail, gpu);

@@ -19,7 +19,7 @@ static int read_rank(void)
     for (size_t i = 0; i < SMW_COUNT(names); i++) {
         const char *value = getenv(names[i]);
         int64_t rank;
-        if (value && smw_parse_integer(smw_trimmed(value, strlen(value)), 0, INT32_MAX, &rank))
+        if (value && smw_parse_integer(smw_word_of(value), 0, INT32_MAX, &rank))
             return (int)rank;
     }
     return SMW_UNKNOWN;

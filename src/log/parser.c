@@ -31,10 +31,11 @@ struct field {
 #define AS_FLAG(name) FIELD(name, FLAG, offsetof(struct smw_fields, name))
 #define AS_UNUSED(name) FIELD(name, UNUSED, 0)
 #define UNUSED_FIELDS(X) \
-    X(api) X(attribute_counts) X(conditional_nodes) X(default_block_bytes) X(driver) \
-    X(finding_counts) X(granted) X(grid) X(kernel_count) X(max_block_bytes) X(max_blocks_per_sm) \
-    X(model_bytes) X(registers_per_sm) X(replaces) X(requested) X(reserved_bytes) X(settings) \
-    X(shared_per_sm_bytes) X(sm_count) X(thread) X(threads_per_sm) X(time_ns) X(version)
+    X(api) X(attribute_counts) X(captured_launches) X(conditional_nodes) \
+    X(default_block_bytes) X(driver) X(finding_counts) X(granted) X(grid) X(kernel_count) \
+    X(max_block_bytes) X(max_blocks_per_sm) X(model_bytes) X(registers_per_sm) X(replaces) \
+    X(requested) X(reserved_bytes) X(settings) X(shared_per_sm_bytes) X(sm_count) X(thread) \
+    X(threads_per_sm) X(time_ns) X(version)
 
 /* The texts come first, so that their rows can index their storage. */
 static const struct field fields[] = {

@@ -47,8 +47,8 @@ static struct smw_word from_next_opening(struct smw_word text)
 /* On stderr, a launcher's prefix or the program's own words can come before a record. */
 static struct smw_word find_record(struct smw_reader *reader, const char *bytes, size_t length)
 {
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    mark = length >= mark && memcmp(bytes, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+    size_t mark =
+        smw_bytes_start_with(bytes, length, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     struct smw_word text = {bytes + mark, length - mark};
     while (text.length && text.start[0] && strchr(" \t\r", text.start[0]))
         text = (struct smw_word){text.start + 1, text.length - 1};

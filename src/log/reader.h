@@ -29,7 +29,7 @@ enum smw_part {
 
 /* clang-format off */
 #define SMW_NUMBER_FIELDS(X) \
-    X(allocated_bytes) X(blocks_per_sm) X(captured_launches) X(carveout_bytes) \
+    X(allocated_bytes) X(blocks_per_sm) X(carveout_bytes) \
     X(carveout_override) X(carveout_percent) X(count) X(device) X(dynamic_bytes) X(dynamic_limit) \
     X(format) X(graph_id) X(graph_launches) X(kernel_id) X(l1_bytes) X(launches) X(offset) \
     X(other_launches) X(pid) X(rank) X(refused) X(registers) X(result) X(shape_id) X(static_bytes)

@@ -1,6 +1,7 @@
 /* The log's records as structs. docs/log-format.md describes each field. */
 #pragma once
 
+#include "base/text.h"
 #include "log/codes.h"
 #include "model/grant.h"
 
@@ -134,6 +135,18 @@ struct smw_totals {
     uint64_t other_launches; /* of shapes that were not remembered */
     uint64_t findings[SMW_CODE_COUNT];
 };
+
+/* A grouped number, or "-" for what is unknown. */
+static inline struct smw_numeral smw_figure(int64_t value)
+{
+    return value == SMW_UNKNOWN ? (struct smw_numeral){"-"} : smw_grouped(value);
+}
+
+/* The percentage that the driver was given. */
+static inline int32_t smw_percent_in_force(int32_t carveout_percent, int32_t carveout_override)
+{
+    return carveout_override == SMW_UNKNOWN ? carveout_percent : carveout_override;
+}
 
 /* These give NULL for what is unknown. */
 const char *smw_limiter_name(enum smw_limiter limiter);

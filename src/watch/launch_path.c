@@ -15,11 +15,6 @@ static struct smw_word leading_identifier(const char *function)
     return (struct smw_word){start, strnlen(start, length)};
 }
 
-static bool begins(struct smw_word word, const char *prefix)
-{
-    return word.length >= strlen(prefix) && smw_starts_with(word.start, prefix);
-}
-
 static bool is_runtime_function(struct smw_word name)
 {
     static const char *const prefixes[] = {
@@ -39,7 +34,7 @@ static bool is_runtime_function(struct smw_word name)
         "cudaOccupancy",
     };
     for (size_t i = 0; i < SMW_COUNT(prefixes); i++)
-        if (begins(name, prefixes[i]))
+        if (smw_bytes_start_with(name.start, name.length, prefixes[i]))
             return true;
     return false;
 }

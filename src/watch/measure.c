@@ -40,8 +40,7 @@ static bool fits(const struct smw_tally *tally, const struct smw_cupti_kernel *r
 {
     const char *mangled = tally->kernel->record.mangled;
     int percent = record->has_carveout ? record->carveout_percent : SMW_NO_CARVEOUT;
-    int asked = tally->shape.carveout_override == SMW_UNKNOWN ? tally->shape.carveout_percent
-                                                              : tally->shape.carveout_override;
+    int asked = smw_percent_in_force(tally->shape.carveout_percent, tally->shape.carveout_override);
     return tally->id != SMW_UNKNOWN && asked == percent &&
            (uint32_t)tally->shape.dynamic_bytes == (uint32_t)record->dynamic_bytes &&
            tally->shape.device == (int32_t)record->device &&

@@ -19,10 +19,8 @@ static enum smw_dialect dialect_of(const struct smw_target *target, const struct
 static void publish(struct smw_finding_record record, const struct smw_event *event,
                     const struct smw_target *target, const char *place, bool print)
 {
-    struct smw_finding finding = smw_describe(record.code, event);
-    struct smw_text message = {0};
-    smw_add_message(&message, &finding, place);
-    record.message = smw_text_string(&message);
+    struct smw_finding finding = smw_describe(record.code, event, place);
+    record.message = smw_text_string(&finding.message);
     record.fix = smw_text_string(&finding.fix);
     smw_journal_finding(&record, target->kernel, target->device);
     if (print) {
@@ -33,7 +31,6 @@ static void publish(struct smw_finding_record record, const struct smw_event *ev
         smw_print(&printed);
         smw_text_free(&printed);
     }
-    smw_text_free(&message);
     smw_finding_free(&finding);
 }
 

@@ -25,7 +25,7 @@ static struct smw_word value_of(const char *entry)
 {
     const char *value = entry + name_of(entry).length;
     value += *value == '=';
-    return smw_trimmed(value, strlen(value));
+    return smw_word_of(value);
 }
 
 static bool is_named(const char *entry, const char *name)
@@ -51,8 +51,7 @@ static bool read_setting(struct smw_settings *settings, size_t row, char *const 
     const struct smw_setting *setting = &smw_setting_table[row];
     const char *value = settings->values[row] = copy_value(setting, environment);
     struct smw_text why = {0};
-    bool is_none =
-        value && !setting->fallback && smw_word_is(smw_trimmed(value, strlen(value)), "none");
+    bool is_none = value && !setting->fallback && smw_word_is(smw_word_of(value), "none");
     bool valid = !value || is_none || setting->parse(settings, value, &why);
     if (!valid) {
         struct smw_text line = {0};

@@ -9,11 +9,6 @@ enum {
     LARGEST_SUPPRESSION_FILE = 16 << 20,
 };
 
-static struct smw_word whole(const char *value)
-{
-    return (struct smw_word){value, strlen(value)};
-}
-
 /* The value's place among the words of `choices`, or -1. */
 static int choice(const char *value, const char *choices)
 {
@@ -21,7 +16,7 @@ static int choice(const char *value, const char *choices)
     for (int index = 0; smw_next_word(&choices, &word); index++) {
         char name[16] = "";
         memcpy(name, word.start, word.length);
-        if (smw_word_is(whole(value), name))
+        if (smw_word_is(smw_word_of(value), name))
             return index;
     }
     return -1;
@@ -66,7 +61,7 @@ static bool parse_log_mode(struct smw_settings *settings, const char *value, str
 static bool parse_log_limit(struct smw_settings *settings, const char *value, struct smw_text *why)
 {
     (void)why;
-    return smw_parse_size(whole(value), &settings->log_limit_bytes);
+    return smw_parse_size(smw_word_of(value), &settings->log_limit_bytes);
 }
 
 static bool parse_warn(struct smw_settings *settings, const char *value, struct smw_text *why)
@@ -102,7 +97,7 @@ static bool parse_exit_code(struct smw_settings *settings, const char *value, st
 {
     (void)why;
     int64_t status = 0;
-    bool valid = smw_parse_integer(whole(value), 1, 255, &status);
+    bool valid = smw_parse_integer(smw_word_of(value), 1, 255, &status);
     settings->exit_code = (int)status;
     return valid;
 }
@@ -111,14 +106,14 @@ static bool parse_budget(struct smw_settings *settings, const char *value, struc
 {
     (void)why;
     settings->goals.has_budget = true;
-    return smw_parse_size(whole(value), &settings->goals.budget_bytes);
+    return smw_parse_size(smw_word_of(value), &settings->goals.budget_bytes);
 }
 
 static bool parse_min_blocks(struct smw_settings *settings, const char *value, struct smw_text *why)
 {
     (void)why;
     int64_t blocks = 0;
-    bool valid = smw_parse_integer(whole(value), 1, 32, &blocks);
+    bool valid = smw_parse_integer(smw_word_of(value), 1, 32, &blocks);
     settings->goals.min_blocks = (int)blocks;
     return valid;
 }

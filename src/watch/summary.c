@@ -15,11 +15,6 @@ enum {
 
 static char line_storage[LINE_BYTES];
 
-static struct smw_numeral figure(int64_t value)
-{
-    return value == SMW_UNKNOWN ? (struct smw_numeral){"-"} : smw_grouped(value);
-}
-
 /* The table's order: refused shapes, then the most launched, then the first seen. */
 static bool comes_before(const struct smw_tally *a, const struct smw_tally *b)
 {
@@ -37,10 +32,10 @@ static void print_row(const struct smw_tally *tally)
     const char *limiter = shape->result ? "refused" : smw_limiter_name(shape->grant.limiter);
     struct smw_text row = smw_text_in(line_storage, sizeof line_storage);
     smw_text_addf(&row, ROW, SMW_N(smw_tally_count(tally)), SMW_N(smw_volume(shape->block)),
-                  figure(kernel->static_bytes).text, SMW_N(shape->dynamic_bytes),
-                  figure(shape->grant.allocated_bytes).text,
-                  figure(shape->grant.carveout_bytes).text, figure(shape->grant.blocks_per_sm).text,
-                  limiter ? limiter : "-");
+                  smw_figure(kernel->static_bytes).text, SMW_N(shape->dynamic_bytes),
+                  smw_figure(shape->grant.allocated_bytes).text,
+                  smw_figure(shape->grant.carveout_bytes).text,
+                  smw_figure(shape->grant.blocks_per_sm).text, limiter ? limiter : "-");
     smw_add_printable(&row, kernel->short_name ? kernel->short_name : "?");
     smw_text_add(&row, "\n");
     smw_print(&row);

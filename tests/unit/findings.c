@@ -29,7 +29,7 @@ static struct smw_event launch_on(const struct smw_gpu *gpu, int threads, int dy
 static int recommended(enum smw_code code, const struct smw_event *event, const char *marker,
                        int index)
 {
-    struct smw_finding finding = smw_describe(code, event);
+    struct smw_finding finding = smw_describe(code, event, "");
     const char *next = strstr(finding.fix.data, marker);
     for (; next && index; index--)
         next = strstr(next + 1, marker);
@@ -103,7 +103,7 @@ START_TEST(another_fault_is_not_blamed_on_a_size_that_is_also_wrong)
     event.shape.dynamic_limit = 49152;
     event.shape.result = unrelated[_i].result;
     ck_assert_int_eq(smw_judge(&event), SMW_BIT(SMW_OTHER_CAUSE));
-    struct smw_finding finding = smw_describe(SMW_OTHER_CAUSE, &event);
+    struct smw_finding finding = smw_describe(SMW_OTHER_CAUSE, &event, "");
     ck_assert_contains(finding.detail.data, unrelated[_i].words);
     ck_assert_contains(finding.detail.data, "over the kernel's limit as well");
     smw_finding_free(&finding);
@@ -142,7 +142,7 @@ START_TEST(any_refusal_can_be_put_in_words)
         if (!(codes & smw_codes_of_severity(SMW_ERROR)))
             ck_abort_msg("draw %d has no error", i);
         SMW_FOR_CODES (code, codes) {
-            struct smw_finding finding = smw_describe(code, &event);
+            struct smw_finding finding = smw_describe(code, &event, "");
             if (!finding.headline.length || !finding.detail.length || !finding.fix.length)
                 ck_abort_msg("draw %d lacks words for %s", i, smw_code_name(code));
             smw_finding_free(&finding);

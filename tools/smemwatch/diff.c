@@ -50,9 +50,7 @@ static struct policy read_policy(const char *list)
 static bool fails(const struct pair *pair, const struct change *change, struct policy policy)
 {
     if (change->finding && change->kind == NEW_FINDING)
-        return is_among(
-            change->finding,
-            smw_policy_codes(policy.codes, !change->finding->kernel->over_without_opt_in));
+        return fails_policy(change->finding, policy.codes);
     return !pair->is_prebuilt && policy.kinds & 1U << change->kind &&
            (change->kind != NEW_KERNEL || pair->after.requested.most > 0);
 }

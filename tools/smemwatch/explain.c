@@ -32,7 +32,7 @@ static int read_percent(const struct arguments *arguments)
         return SMW_NO_CARVEOUT;
     if (flag_text(arguments, "want-carveout"))
         fail("give --carveout or --want-carveout, but not both: the second finds the first");
-    struct smw_word word = smw_trimmed(value, strlen(value));
+    struct smw_word word = smw_word_of(value);
     int64_t percent;
     word =
         smw_trimmed(word.start, word.length - (word.length && word.start[word.length - 1] == '%'));
@@ -65,15 +65,12 @@ static struct question read_question(const struct arguments *arguments)
 static void put_messages(struct fields *fields, const struct smw_event *event, smw_codes codes)
 {
     SMW_FOR_CODES (code, codes) {
-        struct smw_finding words = smw_describe(code, event);
-        struct smw_text message = {0};
-        smw_add_message(&message, &words, "");
+        struct smw_finding words = smw_describe(code, event, "");
         open_object(fields, NULL);
         put_text(fields, "code", smw_code_name(code));
-        put_text(fields, "message", smw_text_string(&message));
+        put_text(fields, "message", smw_text_string(&words.message));
         put_text(fields, "fix", smw_text_string(&words.fix));
         close_object(fields);
-        smw_text_free(&message);
         smw_finding_free(&words);
     }
 }

@@ -50,7 +50,7 @@ static void add_flags(void)
 static bool is_set(const char *name)
 {
     const char *value = getenv(name);
-    return value && smw_trimmed(value, strlen(value)).length;
+    return value && smw_word_of(value).length;
 }
 
 static void read_settings(struct smw_settings *settings, const struct arguments *arguments)

@@ -165,7 +165,7 @@ static bool read_sections(struct cubin *cubin)
 bool read_cubin(struct inventory *inventory, Elf *elf)
 {
     struct cubin cubin = {.inventory = inventory, .elf = elf};
-    if (!whole_header(inventory, elf, &cubin.header))
+    if (!read_header(inventory, elf, &cubin.header))
         return false;
     if (cubin.header.e_machine != EM_CUDA)
         return refuse_cubin(&cubin, "header");

@@ -5,27 +5,23 @@
 
 #include "binaries/inventory.h"
 
-const Elf64_Ehdr *whole_header(struct inventory *inventory, Elf *elf, Elf64_Ehdr *storage)
+bool read_header(struct inventory *inventory, Elf *elf, Elf64_Ehdr *header)
 {
     size_t size = 0;
     size_t sections = 0;
     const char *bytes = elf_rawfile(elf, &size);
-    if (!bytes || size < sizeof *storage || elf_kind(elf) != ELF_K_ELF) {
-        refuse(inventory, "its ELF header is cut off or corrupt");
-        return NULL;
-    }
-    memcpy(storage, bytes, sizeof *storage);
-    if (storage->e_ident[EI_CLASS] != ELFCLASS64 || storage->e_ident[EI_DATA] != ELFDATA2LSB)
-        refuse(inventory, "it is not 64-bit little-endian ELF");
-    else if (!storage->e_shoff)
-        refuse(inventory, "it has no table of sections, by which its code could be found");
-    else if (storage->e_shoff > size || elf_getshdrnum(elf, &sections) != 0 || !sections ||
-             sections > (size - storage->e_shoff) / sizeof(Elf64_Shdr))
-        refuse(inventory, "it is cut off: its table of sections runs past its %s bytes",
-               SMW_N(size));
-    else
-        return storage;
-    return NULL;
+    if (!bytes || size < sizeof *header || elf_kind(elf) != ELF_K_ELF)
+        return refuse(inventory, "its ELF header is cut off or corrupt");
+    memcpy(header, bytes, sizeof *header);
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
+        return refuse(inventory, "it is not 64-bit little-endian ELF");
+    if (!header->e_shoff)
+        return refuse(inventory, "it has no table of sections, by which its code could be found");
+    if (header->e_shoff > size || elf_getshdrnum(elf, &sections) != 0 || !sections ||
+        sections > (size - header->e_shoff) / sizeof(Elf64_Shdr))
+        return refuse(inventory, "it is cut off: its table of sections runs past its %s bytes",
+                      SMW_N(size));
+    return true;
 }
 
 const char *section_bytes(Elf *elf, const Elf64_Shdr *section)
@@ -61,8 +57,8 @@ static bool read_sections_named(struct inventory *inventory, Elf *elf, const cha
 
 static bool read_object(struct inventory *inventory, Elf *elf)
 {
-    Elf64_Ehdr header;
-    if (!whole_header(inventory, elf, &header))
+    Elf64_Ehdr header = {0};
+    if (!read_header(inventory, elf, &header))
         return false;
     if (header.e_machine == EM_CUDA)
         return read_cubin(inventory, elf);

@@ -2,7 +2,6 @@
 
 #include <ar.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #define THIN_ARCHIVE_MAGIC "!<thin>\n"
@@ -13,18 +12,17 @@ enum {
 
 bool refuse(struct inventory *inventory, const char *format, ...)
 {
-    char reason[512];
+    smw_text_cut(&inventory->trouble, 0);
+    smw_text_addf(&inventory->trouble, "%s: ", inventory->file);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(reason, sizeof reason, format, arguments);
+    smw_text_addv(&inventory->trouble, format, arguments);
     va_end(arguments);
-    smw_text_cut(&inventory->trouble, 0);
-    smw_text_addf(&inventory->trouble, "%s: %s", inventory->file, reason);
     return false;
 }
 
-struct compiled *add_kernel(struct inventory *inventory, const char *mangled, enum code_kind kind,
-                            struct smw_arch arch)
+void add_kernel(struct inventory *inventory, const char *mangled, enum code_kind kind,
+                struct smw_arch arch)
 {
     APPEND(inventory->kernels, (struct compiled){
                                    .file = inventory->file,
@@ -36,12 +34,6 @@ struct compiled *add_kernel(struct inventory *inventory, const char *mangled, en
                                    .registers = SMW_UNKNOWN,
                                    .threads = SMW_UNKNOWN,
                                });
-    return &inventory->kernels.items[inventory->kernels.count - 1];
-}
-
-static bool begins(const char *bytes, size_t size, const char *magic)
-{
-    return size >= strlen(magic) && memcmp(bytes, magic, strlen(magic)) == 0;
 }
 
 static bool looks_like_ptx(const char *bytes, size_t size)
@@ -53,15 +45,15 @@ static bool looks_like_ptx(const char *bytes, size_t size)
 
 bool looks_like_code(const char *bytes, size_t size)
 {
-    return begins(bytes, size, ELFMAG) || begins(bytes, size, ARMAG) ||
-           begins(bytes, size, SMW_FATBIN_MAGIC);
+    return smw_bytes_start_with(bytes, size, ELFMAG) || smw_bytes_start_with(bytes, size, ARMAG) ||
+           smw_bytes_start_with(bytes, size, SMW_FATBIN_MAGIC);
 }
 
 bool read_image(struct inventory *inventory, char *bytes, size_t size)
 {
-    if (begins(bytes, size, SMW_FATBIN_MAGIC))
+    if (smw_bytes_start_with(bytes, size, SMW_FATBIN_MAGIC))
         return read_fatbins(inventory, bytes, size);
-    if (begins(bytes, size, THIN_ARCHIVE_MAGIC))
+    if (smw_bytes_start_with(bytes, size, THIN_ARCHIVE_MAGIC))
         return refuse(inventory, "a thin archive holds no code; scan its objects");
     if (looks_like_code(bytes, size)) {
         Elf *elf = elf_memory(bytes, size);

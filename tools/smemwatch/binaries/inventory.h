@@ -52,9 +52,9 @@ void free_inventory(struct inventory *inventory);
 
 /* For the readers: sets the trouble, and returns false. */
 bool refuse(struct inventory *inventory, const char *format, ...) SMW_PRINTF(2);
-struct compiled *add_kernel(struct inventory *inventory, const char *mangled, enum code_kind kind,
-                            struct smw_arch arch);
-/* The 64-bit header, if the file is long enough for the sections that it lists. Else NULL. */
-const Elf64_Ehdr *whole_header(struct inventory *inventory, Elf *elf, Elf64_Ehdr *storage);
+void add_kernel(struct inventory *inventory, const char *mangled, enum code_kind kind,
+                struct smw_arch arch);
+/* False unless it is 64-bit ELF, and long enough for the sections that it lists. */
+bool read_header(struct inventory *inventory, Elf *elf, Elf64_Ehdr *header);
 /* NULL if the section runs past the end of the file. */
 const char *section_bytes(Elf *elf, const Elf64_Shdr *section);

@@ -43,13 +43,14 @@ static void add_row(struct columns *table, const struct verdict *verdict, bool h
     const struct compiled *kernel = verdict->kernel;
     add_text(table, arch_name(kernel).text);
     add_cell(table, "%s%s", kernel->kind == UNLINKED_CUBIN ? ">=" : "",
-             figure(kernel->static_bytes).text);
+             smw_figure(kernel->static_bytes).text);
     if (has_triton)
         add_figure(table, kernel->dynamic_bytes);
     add_figure(table, kernel->registers);
     add_figure(table, verdict->plain_dynamic_bytes);
     add_figure(table, verdict->most_dynamic_bytes);
-    add_cell(table, "%s%s", verdict->threads_are_assumed ? "~" : "", figure(verdict->threads).text);
+    add_cell(table, "%s%s", verdict->threads_are_assumed ? "~" : "",
+             smw_figure(verdict->threads).text);
     add_figure(table, verdict->grant.blocks_per_sm);
     struct smw_text words = {0};
     add_verdict(&words, verdict);

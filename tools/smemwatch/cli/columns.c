@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
+#include "log/record.h"
 
 void add_text(struct columns *table, const char *text)
 {
@@ -17,17 +18,17 @@ void add_cell(struct columns *table, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text;
-    if (vasprintf(&text, format, arguments) < 0)
-        fail("out of memory");
+    struct smw_text text = {0};
+    smw_text_addv(&text, format, arguments);
     va_end(arguments);
-    add_text(table, text);
-    free(text);
+    must_have(text.failed ? NULL : &text);
+    add_text(table, smw_text_string(&text));
+    smw_text_free(&text);
 }
 
 void add_figure(struct columns *table, int64_t value)
 {
-    add_text(table, figure(value).text);
+    add_text(table, smw_figure(value).text);
 }
 
 void style_last_cell(struct columns *table, enum style style)

@@ -12,11 +12,6 @@ enum {
     FIRST_ROW = 256, /* getopt's answers for long flags, past every letter */
 };
 
-static struct smw_word whole(const char *string)
-{
-    return smw_trimmed(string, strlen(string));
-}
-
 static bool is_switch(const struct flag *flag)
 {
     return flag->form && strcmp(flag->form, SWITCH_FORM) == 0;
@@ -114,7 +109,7 @@ int flag_choice(const struct arguments *arguments, const char *name)
     if (!value)
         return 0;
     const char *form = arguments->command->flags[row_named(arguments, name)].form;
-    struct smw_nearest nearest = {.word = whole(value)};
+    struct smw_nearest nearest = {.word = smw_word_of(value)};
     char *choices = must_have(strdup(form));
     char *rest = choices;
     for (int index = 0; rest; index++) {
@@ -131,7 +126,7 @@ int64_t flag_integer(const struct arguments *arguments, const char *name, int64_
                      int64_t most, int64_t otherwise)
 {
     const char *value = flag_text(arguments, name);
-    if (value && !smw_parse_integer(whole(value), least, most, &otherwise))
+    if (value && !smw_parse_integer(smw_word_of(value), least, most, &otherwise))
         fail("bad --%s '%s': it takes a number from %s to %s", name, value, SMW_N(least),
              SMW_N(most));
     return otherwise;
@@ -140,7 +135,7 @@ int64_t flag_integer(const struct arguments *arguments, const char *name, int64_
 int64_t flag_size(const struct arguments *arguments, const char *name, int64_t otherwise)
 {
     const char *value = flag_text(arguments, name);
-    if (value && (!smw_parse_size(whole(value), &otherwise) || otherwise > INT32_MAX))
+    if (value && (!smw_parse_size(smw_word_of(value), &otherwise) || otherwise > INT32_MAX))
         fail("bad --%s '%s': it takes a size under 2 GiB, such as 49152, 0xc000, 48K or 1.5MiB",
              name, value);
     return otherwise;

@@ -52,18 +52,17 @@ void put_finding(FILE *out, enum smw_severity severity, const char *code, const 
 __attribute__((format(printf, 2, 0))) static void say_line(bool is_error, const char *format,
                                                            va_list arguments)
 {
-    char *message;
+    struct smw_text message = {0};
     struct smw_text line = {0};
-    if (vasprintf(&message, format, arguments) < 0)
-        message = NULL;
-    smw_add_printable(&line, message ? message : format);
+    smw_text_addv(&message, format, arguments);
+    smw_add_printable(&line, message.failed ? format : smw_text_string(&message));
     end_progress();
     fflush(stdout);
     fputs("smemwatch: ", stderr);
     put_styled(stderr, STYLE_ERROR, is_error ? "error" : "");
     fprintf(stderr, "%s%s\n", is_error ? ": " : "", smw_text_string(&line));
     smw_text_free(&line);
-    free(message);
+    smw_text_free(&message);
 }
 
 void fail(const char *format, ...)
@@ -115,9 +114,4 @@ void end_progress(void)
     if (has_bar)
         fputs("\r\033[K", stderr);
     has_bar = false;
-}
-
-struct smw_numeral figure(int64_t value)
-{
-    return value == SMW_UNKNOWN ? (struct smw_numeral){"-"} : smw_grouped(value);
 }

@@ -34,6 +34,3 @@ void put_finding(FILE *out, enum smw_severity severity, const char *code, const 
 /* Draws a bar on stderr, if that is a terminal and the work is slow. A `total` of 0 is unknown. */
 void show_progress(uint64_t done, uint64_t total);
 void end_progress(void);
-
-/* A grouped number, or "-" for SMW_UNKNOWN. */
-struct smw_numeral figure(int64_t value);

@@ -81,12 +81,9 @@ void play(struct scenario *scenario, const struct question *question, const stru
 static void print_findings(const struct smw_event *event, smw_codes codes)
 {
     SMW_FOR_CODES (code, codes) {
-        struct smw_finding words = smw_describe(code, event);
-        struct smw_text message = {0};
-        smw_add_message(&message, &words, "");
-        put_finding(stdout, smw_code_severity(code), smw_code_name(code), smw_text_string(&message),
-                    smw_text_string(&words.fix));
-        smw_text_free(&message);
+        struct smw_finding words = smw_describe(code, event, "");
+        put_finding(stdout, smw_code_severity(code), smw_code_name(code),
+                    smw_text_string(&words.message), smw_text_string(&words.fix));
         smw_finding_free(&words);
     }
 }
@@ -146,37 +143,4 @@ void print_objections(const struct scenario *scenario)
                "cudaFuncAttributePreferredSharedMemoryCarveout, %d)\n",
                scenario->wanted_percent, SMW_KIB(wanted), scenario->wanted_percent);
     }
-}
-
-void add_limiter(struct smw_text *out, const struct scenario *scenario)
-{
-    const struct smw_gpu *gpu = &scenario->device.gpu;
-    enum smw_limiter limiter = scenario->launch.shape.grant.limiter;
-    if (limiter == SMW_LIMITER_SHARED_MEMORY) {
-        struct smw_residency otherwise =
-            smw_residency(gpu, scenario->question->threads, scenario->kernel.registers);
-        smw_text_addf(out, "shared memory (%s would allow %d)",
-                      otherwise.limiter == SMW_LIMITER_BLOCKS ? "the SM"
-                                                              : smw_limiter_name(otherwise.limiter),
-                      otherwise.blocks);
-        return;
-    }
-    smw_text_addf(out, "%s (the SM has room for %s)", smw_limiter_name(limiter),
-                  SMW_N(limiter == SMW_LIMITER_THREADS     ? gpu->threads_per_sm
-                        : limiter == SMW_LIMITER_REGISTERS ? gpu->registers_per_sm
-                                                           : gpu->blocks_per_sm));
-}
-
-struct smw_numeral in_kb(int64_t bytes)
-{
-    struct smw_numeral numeral;
-    snprintf(numeral.text, sizeof numeral.text, "%.2f kB", (double)bytes / 1000);
-    return numeral;
-}
-
-double bytes_per_thread(const struct scenario *scenario)
-{
-    const struct smw_grant *grant = &scenario->launch.shape.grant;
-    return (double)scenario->device.gpu.shared_per_sm_bytes /
-           (grant->blocks_per_sm * scenario->question->threads);
 }

@@ -40,10 +40,3 @@ void print_walk(const struct scenario *scenario);
 void print_side_by_side(const struct scenario *scenarios, size_t count);
 /* Its findings, and why it does not compile or cannot have the carveout that is wanted. */
 void print_objections(const struct scenario *scenario);
-
-/* "threads (the SM has room for 2,048)" */
-void add_limiter(struct smw_text *out, const struct scenario *scenario);
-/* As a profiler prints it: "135.17 kB". */
-struct smw_numeral in_kb(int64_t bytes);
-/* The SM's shared memory, divided among the threads that are resident. */
-double bytes_per_thread(const struct scenario *scenario);

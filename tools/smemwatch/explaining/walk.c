@@ -9,6 +9,42 @@ enum {
     BAR_CELLS = 64,
 };
 
+/* "threads (the SM has room for 2,048)" */
+static void add_limiter(struct smw_text *out, const struct scenario *scenario)
+{
+    const struct smw_gpu *gpu = &scenario->device.gpu;
+    enum smw_limiter limiter = scenario->launch.shape.grant.limiter;
+    if (limiter == SMW_LIMITER_SHARED_MEMORY) {
+        struct smw_residency otherwise =
+            smw_residency(gpu, scenario->question->threads, scenario->kernel.registers);
+        smw_text_addf(out, "shared memory (%s would allow %d)",
+                      otherwise.limiter == SMW_LIMITER_BLOCKS ? "the SM"
+                                                              : smw_limiter_name(otherwise.limiter),
+                      otherwise.blocks);
+        return;
+    }
+    smw_text_addf(out, "%s (the SM has room for %s)", smw_limiter_name(limiter),
+                  SMW_N(limiter == SMW_LIMITER_THREADS     ? gpu->threads_per_sm
+                        : limiter == SMW_LIMITER_REGISTERS ? gpu->registers_per_sm
+                                                           : gpu->blocks_per_sm));
+}
+
+/* As a profiler prints it: "135.17 kB". */
+static struct smw_numeral in_kb(int64_t bytes)
+{
+    struct smw_numeral numeral;
+    snprintf(numeral.text, sizeof numeral.text, "%.2f kB", (double)bytes / 1000);
+    return numeral;
+}
+
+/* The SM's shared memory, divided among the threads that are resident. */
+static double bytes_per_thread(const struct scenario *scenario)
+{
+    const struct smw_grant *grant = &scenario->launch.shape.grant;
+    return (double)scenario->device.gpu.shared_per_sm_bytes /
+           (grant->blocks_per_sm * scenario->question->threads);
+}
+
 static void begin(const char *label)
 {
     put_styled(stdout, STYLE_HEADING, label);
@@ -221,12 +257,12 @@ static void add_answer(struct columns *table, const struct scenario *scenario, e
         add_cell(table, "%.1f", bytes_per_thread(scenario));
     } else {
         struct smw_numeral cells[] = {
-            [ALLOCATED] = figure(grant->allocated_bytes),
+            [ALLOCATED] = smw_figure(grant->allocated_bytes),
             [CARVEOUT] = smw_kib(grant->carveout_bytes),
             [CARVEOUT_KB] = in_kb(grant->carveout_bytes),
             [L1] = smw_kib(grant->l1_bytes),
-            [BLOCKS] = figure(grant->blocks_per_sm),
-            [HEADROOM] = figure(smw_headroom(gpu, smw_event_request(&scenario->launch))),
+            [BLOCKS] = smw_figure(grant->blocks_per_sm),
+            [HEADROOM] = smw_figure(smw_headroom(gpu, smw_event_request(&scenario->launch))),
         };
         add_cell(table, "%s",
                  line == SOURCE    ? smw_source_name(grant->source)

@@ -6,7 +6,6 @@
 #include "check/names.h"
 #include "check/patterns.h"
 #include "cli/labels.h"
-#include "cli/terminal.h"
 #include "model/gpu_names.h"
 
 _Static_assert(sizeof(struct row_key) == 2 * sizeof(void *) + 10 * sizeof(int32_t), "padding");
@@ -34,7 +33,7 @@ struct device *digest_device(struct digest *digest, struct device wanted)
             (*known)->is_emulated == wanted.is_emulated)
             return *known;
     if (wanted.capability)
-        wanted.gpu = smw_gpu_by_name(smw_trimmed(wanted.capability, strlen(wanted.capability)));
+        wanted.gpu = smw_gpu_by_name(smw_word_of(wanted.capability));
     return APPEND(digest->devices, copy_of(digest, &wanted, sizeof wanted));
 }
 
@@ -94,12 +93,10 @@ void digest_note(struct digest *digest, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *note;
-    if (vasprintf(&note, format, arguments) < 0)
-        fail("out of memory");
+    struct smw_text note = {0};
+    smw_text_addv(&note, format, arguments);
     va_end(arguments);
-    APPEND(digest->notes, arena_string(&digest->arena, note));
-    free(note);
+    APPEND(digest->notes, arena_text(&digest->arena, &note));
 }
 
 static struct row *row_for(struct digest *digest, const struct row_key *key)
@@ -209,6 +206,12 @@ bool is_among(const struct finding *finding, smw_codes codes)
 {
     smw_codes own = finding->known ? finding->known : smw_codes_of_severity(finding->severity);
     return (codes & own) == own;
+}
+
+bool fails_policy(const struct finding *finding, smw_codes fail_on)
+{
+    return !is_quiet(finding) &&
+           is_among(finding, smw_policy_codes(fail_on, !finding->kernel->over_without_opt_in));
 }
 
 /* 0 for no error or warning, else the graver of them. */

@@ -130,6 +130,7 @@ void free_digest(struct digest *digest);
 size_t count_devices(const struct digest *digest);
 /* A code that this version does not know goes by its severity. */
 bool is_among(const struct finding *finding, smw_codes codes);
+bool fails_policy(const struct finding *finding, smw_codes fail_on);
 
 static inline int64_t requested_bytes(const struct row *row, int64_t dynamic_bytes)
 {

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "check/judge.h"
+
 /* What an id stands for. Processes that share a file give one id to different things. */
 struct binding {
     struct smw_link link;
@@ -164,6 +166,15 @@ static struct binding *kernel_of(struct intake *intake, const struct smw_fields 
     return named ? named : own ? own : take_kernel(intake, fields, fields->kernel);
 }
 
+/* Judged from the line alone, whose limit and static size belong together. */
+static bool shows_opt_in(const struct smw_fields *fields, struct smw_shape shape)
+{
+    if (fields->static_bytes < 0 || fields->static_bytes > SMW_DEFAULT_LIMIT_BYTES)
+        return false;
+    struct smw_kernel_record kernel = {.static_bytes = (int32_t)fields->static_bytes};
+    return smw_has_opted_in(&(struct smw_event){.kernel = &kernel, .shape = shape});
+}
+
 static struct item take_shape(struct intake *intake, const struct smw_fields *fields,
                               bool is_measurement)
 {
@@ -172,11 +183,8 @@ static struct item take_shape(struct intake *intake, const struct smw_fields *fi
     int32_t measured_bytes = is_measurement ? shape.grant.carveout_bytes : SMW_UNKNOWN;
     if (is_measurement)
         shape.grant = smw_no_grant;
-    bool has_other_limit = shape.dynamic_limit != SMW_UNKNOWN && fields->static_bytes >= 0 &&
-                           fields->static_bytes <= SMW_DEFAULT_LIMIT_BYTES &&
-                           shape.dynamic_limit != SMW_DEFAULT_LIMIT_BYTES - fields->static_bytes;
     if (shape.findings & SMW_BIT(SMW_OVER_DEVICE_LIMIT) && !binding->has_opted_in &&
-        !has_other_limit)
+        !shows_opt_in(fields, shape))
         binding->kernel->over_without_opt_in = true;
     return (struct item){
         .share = digest_shape(intake->digest, intake->process, binding->kernel,

@@ -6,8 +6,7 @@ bool row_request(const struct row *row, struct smw_request *request)
 {
     const struct row_key *key = &row->key;
     int64_t threads = smw_volume(key->block);
-    int percent =
-        key->carveout_override == SMW_UNKNOWN ? key->carveout_percent : key->carveout_override;
+    int percent = smw_percent_in_force(key->carveout_percent, key->carveout_override);
     *request = (struct smw_request){
         .threads = threads > INT32_MAX ? INT32_MAX : (int)threads,
         .registers = key->kernel->record.registers,

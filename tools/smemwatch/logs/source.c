@@ -84,21 +84,20 @@ static void pour_zstd(struct stream *stream)
     ZSTD_freeDStream(zstd);
 }
 
-static bool begins(const struct stream *stream, const char *magic)
-{
-    return stream->length >= strlen(magic) && memcmp(stream->packed, magic, strlen(magic)) == 0;
-}
-
 const char *pour(struct source *source)
 {
     struct stream *stream = must_have(calloc(1, sizeof *stream));
     stream->source = source;
     refill(stream, 4);
-    if (begins(stream, "\x1f\x8b"))
+    const char *start = stream->packed;
+    size_t length = stream->length;
+    if (smw_bytes_start_with(start, length, "\x1f\x8b"))
         pour_gzip(stream);
-    else if (begins(stream, "\x28\xb5\x2f\xfd") || begins(stream, "\x50\x2a\x4d\x18"))
+    else if (smw_bytes_start_with(start, length, "\x28\xb5\x2f\xfd") ||
+             smw_bytes_start_with(start, length, "\x50\x2a\x4d\x18"))
         pour_zstd(stream); /* the second is a skippable frame, with which pzstd begins */
-    else if (begins(stream, "\xff\xfe") || begins(stream, "\xfe\xff"))
+    else if (smw_bytes_start_with(start, length, "\xff\xfe") ||
+             smw_bytes_start_with(start, length, "\xfe\xff"))
         stream->trouble = "it is UTF-16; convert it with iconv -f UTF-16 -t UTF-8";
     else
         do

@@ -1,8 +1,7 @@
 /* The least and most of a figure. */
 #pragma once
 
-#include "base/text.h"
-#include "model/gpu.h"
+#include "log/record.h"
 
 /* Both are SMW_UNKNOWN while it has never been known. */
 struct span {
@@ -24,7 +23,7 @@ static inline void add_span(struct smw_text *out, struct span span)
 {
     if (span.least != span.most)
         smw_text_addf(out, "%s-", SMW_N(span.least));
-    smw_text_add(out, span.most == SMW_UNKNOWN ? "-" : SMW_N(span.most));
+    smw_text_add(out, smw_figure(span.most).text);
 }
 
 /* "64 KiB", "64-100 KiB", or "-". */

@@ -1,4 +1,4 @@
-/* The report as JSON, and its rows as CSV. docs/command.md describes the fields. */
+/* The report as JSON, and its rows as CSV. docs/output.md describes the fields. */
 #include "reports/report.h"
 
 #define MOST_DEVIATIONS_IN_DATA 50

@@ -39,21 +39,20 @@ static void judge_row(struct report *report, struct row *row)
     row->findings |= SMW_BIT(SMW_NOT_PORTABLE);
     if (has_finding(kernel, SMW_NOT_PORTABLE))
         return;
-    struct smw_finding words = smw_describe(SMW_NOT_PORTABLE, &event);
-    struct smw_text message = {0};
-    smw_add_message(&message, &words, "");
+    struct smw_finding words = smw_describe(SMW_NOT_PORTABLE, &event, "");
     digest_finding(&report->digest,
                    (struct finding){.kernel = kernel,
                                     .code = smw_code_name(SMW_NOT_PORTABLE),
                                     .severity = smw_code_severity(SMW_NOT_PORTABLE),
-                                    .message = smw_text_string(&message),
+                                    .message = smw_text_string(&words.message),
                                     .fix = smw_text_string(&words.fix)});
-    smw_text_free(&message);
     smw_finding_free(&words);
 }
 
 void judge_targets(struct report *report)
 {
+    if (!report->targets)
+        return;
     /* A kernel's finding is about its largest request. */
     LIST_OF(struct row *) rows = {0};
     FOR_EACH (row, report->digest.rows)
@@ -75,14 +74,15 @@ void suppress_findings(struct report *report, const struct smw_rules *rules)
 static void add_up(struct report *report)
 {
     struct digest *digest = &report->digest;
-    FOR_EACH (row, digest->rows) {
-        report->launches += digest->filter ? (*row)->launches : 0;
-        report->refused += digest->filter && (*row)->key.result ? (*row)->launches : 0;
-    }
     FOR_EACH (kernel, digest->kernels)
         report->kernels += (*kernel)->has_row;
-    if (digest->filter)
+    if (digest->filter) {
+        FOR_EACH (row, digest->rows) {
+            report->launches += (*row)->launches;
+            report->refused += (*row)->key.result ? (*row)->launches : 0;
+        }
         return;
+    }
     FOR_EACH (process, digest->processes) {
         report->launches += (*process)->launches;
         report->refused += (*process)->refused;
@@ -94,9 +94,7 @@ void judge_report(struct report *report)
 {
     struct digest *digest = &report->digest;
     FOR_EACH (finding, digest->findings) {
-        smw_codes policy =
-            smw_policy_codes(report->fail_on, !(*finding)->kernel->over_without_opt_in);
-        (*finding)->fails = !is_quiet(*finding) && is_among(*finding, policy);
+        (*finding)->fails = fails_policy(*finding, report->fail_on);
         report->failures += (*finding)->fails;
     }
     sort_digest(digest);
