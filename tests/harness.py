@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from collections import Counter
 from dataclasses import dataclass
@@ -19,6 +20,18 @@ MAJOR, MINOR, SM_COUNT = 75, 76, 16  # CUdevice_attribute
 def pick(records, *fields):
     """One field of each record, or a tuple of several."""
     return [r[fields[0]] if len(fields) == 1 else tuple(r[f] for f in fields) for r in records]
+
+
+def installed(name):
+    """The path of a program. The test is skipped without it."""
+    return Path(shutil.which(name) or pytest.skip(f"needs {name}"))
+
+
+def output_of(*command, **options):
+    """What a command prints. It must succeed."""
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 class Log:
@@ -144,9 +157,7 @@ class Build:
 
 @cache
 def ask_gpu(build, attribute):
-    command = [build.program("run_steps"), f"device-attribute {attribute}"]
-    answer = subprocess.run(command, capture_output=True, text=True, check=True)
-    return int(answer.stdout.split()[1])
+    return int(output_of(build.program("run_steps"), f"device-attribute {attribute}").split()[1])
 
 
 class Machine:

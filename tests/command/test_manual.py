@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, installed
 
 pytestmark = pytest.mark.plain_build
 DOCS = ROOT / "docs"
@@ -26,7 +26,7 @@ def flags_of(machine, name):
 
 def man_page(machine, name):
     path = machine.build.folder / "tools/packaging" / name
-    groff = shutil.which("groff") or pytest.skip("needs groff")
+    groff = installed("groff")
     done = subprocess.run(
         [groff, "-man", "-ww", "-Tascii", "-P-cbou", path], capture_output=True, text=True
     )

@@ -1,10 +1,10 @@
 """report --format html, in headless Chromium."""
 
 import re
-import shutil
 
 import pytest
 
+from harness import installed
 from stories import HOSTILE_NAMES
 
 pytestmark = pytest.mark.plain_build
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.plain_build
 @pytest.fixture(scope="module")
 def browser():
     playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright")
-    program = shutil.which("chromium") or pytest.skip("needs Chromium")
+    program = installed("chromium")
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=program)
 

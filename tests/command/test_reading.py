@@ -2,13 +2,11 @@
 
 import gzip
 import json
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from harness import ROOT, pick
+from harness import ROOT, installed, pick
 from stories import EVERYTHING
 
 ROWS = [(1, 53248, 1), (7, 24576, 0), (3, 53248, 0), (10, 4352, 0)]
@@ -19,7 +17,7 @@ def rows(report):
 
 
 def zstd(data):
-    program = shutil.which("zstd") or pytest.skip("needs zstd")
+    program = installed("zstd")
     return subprocess.run([program], input=data, capture_output=True, check=True).stdout
 
 
@@ -191,7 +189,7 @@ def test_memory_does_not_grow_with_the_log(machine):
     peaks = []
     for launches in (20000, 200000):
         log = machine.log_of("kernel k", f"launch k times={launches} vary=1", WARN="none")
-        time = Path(shutil.which("time") or pytest.skip("needs time"))
+        time = installed("time")
         run = machine.run(time, "-f%M", machine.build.command, "report", log, preload=[])
         assert f"{launches:,} launches" in run.stdout
         peaks.append(int(run.stderr.split()[-1]))

@@ -6,11 +6,10 @@ import shutil
 import struct
 import subprocess
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
-from harness import ROOT, pick
+from harness import ROOT, installed, pick
 
 SEEDS = ROOT / "tests/fuzz/corpus/binaries"
 STATIC = {"plain": 0, "fixed<5>": 16, "bounded": 112, "fixed<1024>": 1024, "fixed<49152>": 49152}
@@ -22,7 +21,7 @@ def code(*targets):
 
 def compile_sizes(folder, *flags):
     """The file, and what ptxas says is in it."""
-    nvcc = shutil.which("nvcc") or pytest.skip("needs nvcc")
+    nvcc = installed("nvcc")
     output = folder / "sizes"
     command = [nvcc, "-Xptxas=-v", *flags, ROOT / "tests/programs/sizes.cu", "-o", output]
     said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
@@ -66,8 +65,8 @@ def test_linked_program_has_each_kernel_once(machine):
 @pytest.mark.plain_build
 @pytest.mark.parametrize("name", ["cublas", "cublasLt", "cufft"])
 def test_agrees_with_cuobjdump(machine, name):
-    nvcc = shutil.which("nvcc") or pytest.skip("needs nvcc")
-    library = Path(nvcc).resolve().parent.parent / f"lib64/lib{name}.so"
+    nvcc = installed("nvcc")
+    library = nvcc.resolve().parent.parent / f"lib64/lib{name}.so"
     if not library.exists() or not shutil.which("cuobjdump"):
         pytest.skip(f"needs cuobjdump and lib{name}")
     dump = subprocess.run(

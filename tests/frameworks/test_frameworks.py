@@ -3,13 +3,12 @@ the carveout that CUPTI saw."""
 
 import importlib.util
 import re
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
-from harness import pick
+from harness import installed, pick
 
 pytestmark = pytest.mark.gpu
 
@@ -85,7 +84,7 @@ def test_data_loader_workers_leave_nothing(machine):
 )
 def test_ranks_keep_their_own_logs(machine, launcher, pattern):
     name, *options = launcher.split()
-    launcher = [Path(shutil.which(name) or pytest.skip(f"needs {name}")), *options]
+    launcher = [installed(name), *options]
     run = python(machine, "torch", "pytorch.py", "training", launcher=launcher, LOG=pattern)
     assert sorted(log.records[0]["rank"] for log in run.logs) == [0, 1], run.stderr
     assert run.logs[0].summary["launches"] == run.logs[1].summary["launches"] > 0

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tarfile
 from contextlib import contextmanager
@@ -11,13 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT
-
-
-def check(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+from harness import ROOT, output_of
 
 
 @contextmanager
@@ -35,8 +28,8 @@ def checkout(scratch):
 
 
 def pip_install(scratch, requirement):
-    check(sys.executable, "-m", "venv", scratch / "venv")
-    check(scratch / "venv/bin/pip", "install", requirement)
+    output_of(sys.executable, "-m", "venv", scratch / "venv")
+    output_of(scratch / "venv/bin/pip", "install", requirement)
     return scratch / "venv"
 
 
@@ -50,7 +43,7 @@ def packages(old_toolchain, tmp_path_factory):
     scratch = tmp_path_factory.mktemp("packages")
     with checkout(scratch) as source:
         (source / ".deps").symlink_to(old_toolchain.parent)
-        check(source / "tools/package", scratch / "dist")
+        output_of(source / "tools/package", scratch / "dist")
     return scratch / "dist"
 
 
@@ -58,8 +51,8 @@ def packages(old_toolchain, tmp_path_factory):
 def by_meson(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("meson")
     with checkout(scratch) as source:
-        check("meson", "setup", "build", f"--prefix={scratch / 'prefix'}", cwd=source)
-        check("meson", "install", "-C", "build", cwd=source)
+        output_of("meson", "setup", "build", f"--prefix={scratch / 'prefix'}", cwd=source)
+        output_of("meson", "install", "-C", "build", cwd=source)
     return scratch / "prefix"
 
 
@@ -69,7 +62,7 @@ def from_git(tmp_path_factory):
     author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     with checkout(scratch) as source:
         for words in (["init"], ["add", "."], ["commit", "-m", "all"]):
-            check("git", *author, *words, cwd=source)
+            output_of("git", *author, *words, cwd=source)
         return pip_install(scratch, f"git+{source.as_uri()}")
 
 
@@ -93,12 +86,12 @@ def from_tarball(packages, tmp_path_factory):
 def old_programs(old_toolchain, build, tmp_path_factory):
     """The stand-in driver and the test programs, built for glibc 2.28."""
     folder = tmp_path_factory.mktemp("old")
-    options = check("meson", "introspect", "--buildoptions", build.folder)
+    options = output_of("meson", "introspect", "--buildoptions", build.folder)
     [headers] = [o["value"] for o in json.loads(options) if o["name"] == "toolkit_include"]
     [compiler] = old_toolchain.glob("bin/*-conda-linux-gnu-gcc")
     flags = ["-Dtests=true", f"-Dtoolkit_include={headers}", "-Dcommand=disabled"]
-    check("meson", "setup", folder, ROOT, *flags, env={**os.environ, "CC": str(compiler)})
-    check("meson", "compile", "-C", folder, "run_steps")
+    output_of("meson", "setup", folder, ROOT, *flags, env={**os.environ, "CC": str(compiler)})
+    output_of("meson", "compile", "-C", folder, "run_steps")
     return folder
 
 

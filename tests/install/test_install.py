@@ -2,12 +2,11 @@
 
 import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import ROOT, pick
+from harness import ROOT, output_of, pick
 
 PORTABLE = ["from_tarball", "from_wheel"]
 WAYS = ["by_meson", "from_git", *PORTABLE]
@@ -17,12 +16,8 @@ def ways(names):
     return pytest.mark.parametrize("prefix", names, indirect=True)
 
 
-def output(*command, **options):
-    return subprocess.run(command, capture_output=True, text=True, check=True, **options).stdout
-
-
 def library_of(prefix):
-    library = Path(output(prefix / "bin/smemwatch", "--library-path").rstrip("\n"))
+    library = Path(output_of(prefix / "bin/smemwatch", "--library-path").rstrip("\n"))
     assert library.is_relative_to(prefix)
     return library
 
@@ -45,7 +40,7 @@ def test_main_job(machine, prefix):
     command = [Path("/usr/bin/env"), "smemwatch", "run", "--fail-on=error", "--", *demo(machine)]
     run = machine.run(*command, preload=[], env=on_path)
     assert (run.status, "1 launch (1 refused) of 1 kernel" in run.stderr) == (86, True)
-    assert "sm_100f" in output(
+    assert "sm_100f" in output_of(
         prefix / "bin/smemwatch", "scan", ROOT / "tests/fuzz/corpus/binaries"
     )
 
@@ -74,7 +69,7 @@ def test_nothing_but_glibc_comes_from_the_system(machine, prefix):
     }
     licences = {path.name.split("-")[0] for path in (prefix / "lib/smemwatch/licences").iterdir()}
     assert carried <= licences
-    assert "PATH" not in output("objdump", "-p", library_of(prefix))
+    assert "PATH" not in output_of("objdump", "-p", library_of(prefix))
 
 
 @ways(PORTABLE)
@@ -82,13 +77,13 @@ def test_nothing_but_glibc_comes_from_the_system(machine, prefix):
 def test_on_both_sides_of_glibc_2_34(machine, prefix, route, old_toolchain, old_programs):
     [loader] = old_toolchain.glob("*/sysroot/lib64/ld-linux-*")
     on_old = [loader, "--library-path", f"{loader.parent}:{old_programs / 'tests/driver'}"]
-    assert "version 2.28" in output(*on_old, loader.parent / "libc.so.6")
+    assert "version 2.28" in output_of(*on_old, loader.parent / "libc.so.6")
     steps = [f"route {route}", "kernel k", "launch k times=3", "launch k dynamic=65536"]
     old_program = old_programs / "tests/programs/run_steps"
     for program in ([*on_old, old_program], [old_program], [machine.build.program("run_steps")]):
         run = machine.run(*program, *steps, preload=[library_of(prefix)])
         assert (run.codes, pick(run.launches, "result")) == (["no-opt-in"], [0, 0, 0, 1])
-    assert "4 launches" in output(*on_old, prefix / "bin/smemwatch", "report", run.log.path)
+    assert "4 launches" in output_of(*on_old, prefix / "bin/smemwatch", "report", run.log.path)
 
 
 @ways(["by_meson", "from_tarball"])
@@ -98,9 +93,9 @@ def test_api_example(machine, prefix, compiler):
     source, expected = (re.search(rf"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("c", "text"))
     [description] = prefix.rglob("smemwatch.pc")
     env = {**os.environ, "PKG_CONFIG_PATH": str(description.parent)}
-    flags = output("pkg-config", "--cflags", "--libs", "smemwatch", env=env).split()
+    flags = output_of("pkg-config", "--cflags", "--libs", "smemwatch", env=env).split()
     program = machine.folder / "example"
-    output(
+    output_of(
         *compiler.split(),
         "-Wall",
         "-Wextra",
@@ -112,21 +107,21 @@ def test_api_example(machine, prefix, compiler):
         program,
         input=source,
     )
-    assert output(program, env={"LD_LIBRARY_PATH": str(description.parent.parent)}) == expected
+    assert output_of(program, env={"LD_LIBRARY_PATH": str(description.parent.parent)}) == expected
 
 
 @ways(["by_meson"])
 def test_model_exports_only_its_header(prefix):
     [library] = prefix.rglob("libsmemwatch-model.so.0")
     declared = re.findall(r"\b(smemwatch_\w+)\(", (prefix / "include/smemwatch.h").read_text())
-    assert set(output("nm", "-D", "--defined-only", "-j", library).split()) == set(declared)
+    assert set(output_of("nm", "-D", "--defined-only", "-j", library).split()) == set(declared)
 
 
 @ways(WAYS)
 def test_man_pages_and_completion(prefix):
     env = {"PATH": f"{prefix / 'bin'}:{os.defpath}", "MANPATH": str(prefix / "share/man")}
     for page, words in [("smemwatch-run", "--fail-on"), ("libsmemwatch", "SMEMWATCH_LOG")]:
-        assert words in Path(output("man", "-w", page, env=env).strip()).read_text().replace(
+        assert words in Path(output_of("man", "-w", page, env=env).strip()).read_text().replace(
             "\\", ""
         )
     assert (prefix / "share/bash-completion/completions/smemwatch").exists()
@@ -145,6 +140,6 @@ def test_bare_name_where_the_loader_searches(machine, prefix):
     ldconfig.chmod(0o755)
     script = [ROOT / "tools/packaging/refresh-loader", folder]
     env = {"PATH": f"{machine.folder}:{os.defpath}"}
-    assert output(*script, env=env) == "refreshed\n"
-    assert "does not search /opt: use smemwatch run" in output(script[0], "/opt", env=env)
-    assert output(*script, env={**env, "DESTDIR": "/stage"}) == ""
+    assert output_of(*script, env=env) == "refreshed\n"
+    assert "does not search /opt: use smemwatch run" in output_of(script[0], "/opt", env=env)
+    assert output_of(*script, env={**env, "DESTDIR": "/stage"}) == ""

@@ -1,14 +1,13 @@
 """The docs name what the code has, and their recipes work."""
 
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, installed
 
 pytestmark = pytest.mark.plain_build
 
@@ -58,7 +57,7 @@ def test_pytest_recipe(machine, size, status):
 
 @pytest.mark.parametrize(("size", "passes"), [(1024, True), (131072, False)])
 def test_ctest_recipe(machine, size, passes):
-    ctest = Path(shutil.which("ctest") or pytest.skip("needs cmake"))
+    ctest = installed("ctest")
     steps = f'"kernel k" "opt-in k {size}" "launch k dynamic={size}"'
     lines = recipe("cmake").replace("reduce_test", f"{machine.build.program('run_steps')} {steps}")
     opening = "cmake_minimum_required(VERSION 3.18)\nproject(app C)\nenable_testing()\n"

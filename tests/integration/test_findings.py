@@ -1,12 +1,11 @@
 """Each finding, right on its boundary and one byte past it."""
 
 import re
-import shutil
 import subprocess
 
 import pytest
 
-from harness import ROOT, pick
+from harness import ROOT, installed, pick
 
 OPT_IN = "CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES"
 CARVEOUT = "CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT"
@@ -319,13 +318,12 @@ def test_recommended_percentage_yields_its_size_and_no_finding(machine, percent,
 )
 def test_suggested_call_compiles_and_makes_the_program_run(machine, name, arguments, code, then):
     run = machine.run(machine.nvcc_program(name, "static"), *arguments)
-    if not shutil.which("nvcc"):
-        pytest.skip("needs nvcc on PATH")
+    nvcc = installed("nvcc")
     call = re.search(r"cudaFuncSetAttribute\(.*\)", run.finding(code)["fix"]).group()
     (machine.folder / "fix.h").write_text(f"#define FIX {call}\n")
     fixed = machine.folder / "fixed"
     source = ROOT / f"tests/programs/{name}.cu"
-    command = ["nvcc", "-cudart=shared", "-include", machine.folder / "fix.h", source, "-o", fixed]
+    command = [nvcc, "-cudart=shared", "-include", machine.folder / "fix.h", source, "-o", fixed]
     subprocess.run(command, check=True)
     run = machine.run(fixed, *then)
     assert (run.printed("launch"), run.codes) == ([0], [])

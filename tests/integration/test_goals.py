@@ -1,13 +1,12 @@
 """SMEMWATCH_TARGETS, BUDGET, MIN_BLOCKS and SUPPRESS, and where a Python user is sent."""
 
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from harness import ROOT, pick
+from harness import ROOT, installed, pick
 
 
 def ran_with(size, kernel="kernel k"):
@@ -68,7 +67,7 @@ def test_ptx_for_one_architecture_is_not_flagged(machine, handle):
 )
 def test_binary_is_flagged_only_for_gpus_that_it_is_meant_for(machine, flags, flagged):
     program = machine.folder / "app"
-    nvcc = shutil.which("nvcc") or pytest.skip("needs nvcc on PATH")
+    nvcc = installed("nvcc")
     source = ROOT / "tests/programs/reduce.cu"
     subprocess.run([nvcc, *flags.split(), source, "-o", program], check=True)
     run = machine.run(program, 131072, 131072, TARGETS="75 86 120")

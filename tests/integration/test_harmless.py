@@ -1,19 +1,13 @@
 """The host behaves as it would without us, beside other preloads and tools too."""
 
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import ROOT, pick
+from harness import ROOT, installed, output_of, pick
 
 EDOM = 33
-
-
-def output_of(*command):
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
 
 @pytest.mark.plain_build
@@ -173,15 +167,11 @@ def test_host_built_with_asan(machine, asan_first):
     assert (run.status, len(run.launches), run.codes) == (0, 10, ["no-opt-in"])
 
 
-def tool(name):
-    return Path(shutil.which(name) or pytest.skip(f"needs {name}"))
-
-
 @pytest.mark.parametrize("linkage", ["static", "shared"])
 @pytest.mark.gpu
 def test_under_compute_sanitizer(machine, linkage):
     program = machine.build.program(f"paths-{linkage}")
-    run = machine.run(tool("compute-sanitizer"), "--error-exitcode=9", program, cupti=False)
+    run = machine.run(installed("compute-sanitizer"), "--error-exitcode=9", program, cupti=False)
     assert (run.status, run.printed("total"), len(run.launches)) == (0, [7], 9), run.stdout
 
 
@@ -193,7 +183,9 @@ def test_under_nsight_compute(machine, linkage):
         "--print-units=base",
         "--metrics=launch__shared_mem_config_size",
     ]
-    run = machine.run(tool("ncu"), *options, machine.build.program(f"paths-{linkage}"), cupti=False)
+    run = machine.run(
+        installed("ncu"), *options, machine.build.program(f"paths-{linkage}"), cupti=False
+    )
     sizes = re.findall(r"launch__shared_mem_config_size +byte +([\d,]+)", run.stdout)
     assert (run.status, len(sizes)) == (0, 9), run.stdout
     assert pick(run.launches, "carveout_bytes") == [int(size.replace(",", "")) for size in sizes]

@@ -1,12 +1,10 @@
 """The settings that change what a program sees or does: EMULATE, EMULATE_CC, FIX and CARVEOUT."""
 
 import re
-import shutil
-from pathlib import Path
 
 import pytest
 
-from harness import MAJOR, MINOR, SM_COUNT, pick
+from harness import MAJOR, MINOR, SM_COUNT, installed, pick
 
 PER_BLOCK, OPT_IN, PER_SM, RESERVED = 8, 97, 81, 111
 
@@ -215,7 +213,7 @@ def test_override_leaves_the_programs_own_carveout_in_place(machine, handle):
 
 @pytest.mark.gpu
 def test_nsight_compute_confirms_an_override(machine):
-    ncu = Path(shutil.which("ncu") or pytest.skip("needs ncu"))
+    ncu = installed("ncu")
     options = [
         "--clock-control=none",
         "--print-units=base",

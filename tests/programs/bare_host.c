@@ -1,4 +1,4 @@
-/* A program that is not linked to CUDA. Usage: bare_host [global|deep|namespace|local LIBRARY CALL]
+/* A program that is not linked to CUDA. Usage: bare_host [deep|namespace|local LIBRARY CALL]
  * With no arguments it prints what it can find out about a preload. */
 #include <dirent.h>
 #include <dlfcn.h>
@@ -28,8 +28,7 @@ int main(int argc, char **argv)
         printf("next %d\n", dlsym(RTLD_NEXT, "cuInit") != NULL);
         return 0;
     }
-    int flags = RTLD_NOW | (strcmp(argv[1], "deep") == 0 ? RTLD_DEEPBIND : 0) |
-                (strcmp(argv[1], "global") == 0 ? RTLD_GLOBAL : 0);
+    int flags = RTLD_NOW | (strcmp(argv[1], "deep") == 0 ? RTLD_DEEPBIND : 0);
     void *library = strcmp(argv[1], "namespace") == 0 ? dlmopen(LM_ID_NEWLM, argv[2], flags)
                                                       : dlopen(argv[2], flags);
     if (!library) {

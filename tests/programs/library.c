@@ -30,12 +30,6 @@ int opt_in(long bytes)
                               (int)bytes);
 }
 
-int set_carveout(long percent)
-{
-    return cuFuncSetAttribute(kernel(), CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-                              (int)percent);
-}
-
 int device_attribute(long attribute)
 {
     int value = -1;

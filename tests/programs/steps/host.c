@@ -140,11 +140,10 @@ static int exec_again(const struct step *step)
     return execl("/proc/self/exe", "steps", load, launch, NULL);
 }
 
-/* alarm MICROSECONDS [kill=1]: ends the process then, wherever it is. */
+/* alarm MICROSECONDS: ends the process then, wherever it is. */
 static int set_alarm(const struct step *step)
 {
-    if (!number_of(step, "kill", 0))
-        signal(SIGALRM, exit_from_handler);
+    signal(SIGALRM, exit_from_handler);
     return (int)ualarm((useconds_t)number_at(step, 1), 0);
 }
 
@@ -266,12 +265,11 @@ static int has_symbol(const struct step *step)
     return found == (dlerror() != NULL) ? -1 : found;
 }
 
-/* plugin PATH [deep=1]: opens it as Python would, and calls its `run`. */
+/* plugin PATH [global=1 call= value=]: opens it as Python would, and calls its `run`. */
 static int plugin(const struct step *step)
 {
     void *library =
-        dlopen(step->words[1], RTLD_NOW | (number_of(step, "deep", 0) ? RTLD_DEEPBIND : 0) |
-                                   (number_of(step, "global", 0) ? RTLD_GLOBAL : 0));
+        dlopen(step->words[1], RTLD_NOW | (number_of(step, "global", 0) ? RTLD_GLOBAL : 0));
     int (*run)(long) = library ? (int (*)(long))dlsym(library, text_of(step, "call", "run")) : NULL;
     if (!run)
         fprintf(stderr, "steps: %s\n", dlerror());
@@ -286,10 +284,11 @@ static int await_file(const struct step *step)
     return 0;
 }
 
-static int pause_for(const struct step *step)
+static int await_input(const struct step *step)
 {
+    (void)step;
     fflush(stdout);
-    return step->count > 1 ? usleep((useconds_t)number_at(step, 1)) : getchar() != EOF;
+    return getchar() != EOF;
 }
 
 const struct verb host_verbs[] = {
@@ -316,6 +315,6 @@ const struct verb host_verbs[] = {
     {"has-symbol", has_symbol},
     {"plugin", plugin},
     {"await", await_file},
-    {"pause", pause_for},
+    {"pause", await_input},
     {NULL, NULL},
 };
