@@ -1,41 +1,26 @@
-"""Times a launch-bound PyTorch training step, watched and not, in turns inside one process.
+"""Times a launch-bound PyTorch training step, bare and watched, in turns inside one process.
 
-Each round prints two times per step, in nanoseconds: unwatched, then watched. The watch is paused
-by writing to the library's own phase variable, after which its hooks only forward.
+Each round prints two times per step, in nanoseconds: bare, then watched.
 """
 
-import ctypes
 import os
-import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
-
-WATCHING, STOPPED = 1, 2  # enum smw_phase
-
-
-def phase_variable() -> ctypes.c_int:
-    library = os.path.realpath(os.environ["LD_PRELOAD"])
-    symbols = subprocess.check_output(["nm", library], text=True).splitlines()
-    offset = next(
-        int(line.split()[0], 16)
-        for line in symbols
-        if " smw_session" in line and line.split()[1] in "dD"
-    )
-    maps = Path("/proc/self/maps").read_text().splitlines()
-    base = next(int(line.split("-")[0], 16) for line in maps if line.endswith(library))
-    return ctypes.c_int.from_address(base + offset)
+from bypass import Slot, find_slots, set_bypassed
 
 
-def main() -> None:
+def make_step() -> Callable[[], int]:
+    """The step returns how long it took."""
     layer = torch.nn.TransformerEncoderLayer(64, 4, 128, batch_first=True)
     model = torch.nn.TransformerEncoder(layer, 4).cuda()
     optimiser = torch.optim.SGD(model.parameters(), lr=1e-3, foreach=False)
     batch = torch.randn(4, 16, 64, device="cuda")
 
-    def take_turn() -> float:
+    def step() -> int:
         start = time.perf_counter_ns()
         optimiser.zero_grad()
         model(batch).square().mean().backward()
@@ -43,17 +28,34 @@ def main() -> None:
         torch.cuda.synchronize()
         return time.perf_counter_ns() - start
 
+    return step
+
+
+def logged_bytes(step: Callable[[], int], slots: list[Slot], bypassed: bool) -> int:
+    def settled_size() -> int:
+        time.sleep(0.3)  # the writer's period is 0.1 s
+        return Path(f"smemwatch.{os.getpid()}.jsonl").stat().st_size
+
+    set_bypassed(slots, bypassed)
+    before = settled_size()
+    step()
+    return settled_size() - before
+
+
+def main() -> None:
+    step = make_step()
     for _ in range(20):
-        take_turn()
-    phase = phase_variable()
-    assert phase.value == WATCHING
+        step()
+    slots = find_slots(os.path.realpath(os.environ["LD_PRELOAD"]))
+    if logged_bytes(step, slots, True) or not logged_bytes(step, slots, False):
+        sys.exit("a bare step was logged, or a watched one was not")
     for number in range(int(sys.argv[1])):
         times = {}
-        for value in (STOPPED, WATCHING) if number % 2 else (WATCHING, STOPPED):
-            phase.value = value
-            times[value] = take_turn()
-        print(times[STOPPED], times[WATCHING])
-    phase.value = WATCHING
+        for bypassed in (True, False) if number % 2 else (False, True):
+            set_bypassed(slots, bypassed)
+            times[bypassed] = step()
+        print(times[True], times[False])
+    set_bypassed(slots, False)
 
 
 if __name__ == "__main__":
