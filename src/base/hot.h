@@ -1,5 +1,6 @@
-/* Keeps the path of a repeated launch on a few cache lines and pages. Between two launches the
- * driver and the framework evict all of ours, so what it costs is how many of them it touches. */
+/* Keeps the path of a repeated launch short and straight. Between two launches a framework evicts
+ * our code from the nearest cache and our branches from the predictor, so the path costs the lines
+ * that it touches and the jumps that it takes. */
 #pragma once
 
 /* Takes in all that it calls, across files where the build has link-time optimisation... */
@@ -8,4 +9,6 @@
 #define SMW_COLD __attribute__((cold, noinline))
 /* Puts the small variables that every launch reads side by side. */
 #define SMW_HOT_DATA __attribute__((section(".data.hot")))
+/* The likely way falls through, which is what a processor assumes of a branch it has forgotten. */
 #define SMW_RARELY(condition) __builtin_expect(!!(condition), 0)
+#define SMW_USUALLY(condition) __builtin_expect(!!(condition), 1)

@@ -1,5 +1,4 @@
 /* Hooks the driver's setters of attributes and cache configs. */
-#include "base/hot.h"
 #include "hook/table.h"
 #include "watch/attribute.h"
 
@@ -21,14 +20,14 @@ static inline int end(struct smw_setter *setter, int result)
     return result;
 }
 
-SMW_HOT SMW_HANDLER(set_on_function)
+SMW_HANDLER(set_on_function)
 {
     struct smw_setter setter;
     begin(&setter, call, SMW_ON_FUNCTION, function, 0, attribute, value);
     return end(&setter, SMW_FORWARD_UNLESS_REFUSED(setter, set_on_function));
 }
 
-SMW_HOT SMW_HANDLER(set_on_kernel)
+SMW_HANDLER(set_on_kernel)
 {
     struct smw_setter setter;
     begin(&setter, call, SMW_ON_KERNEL, kernel, device, attribute, value);

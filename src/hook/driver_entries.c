@@ -92,15 +92,15 @@ __attribute__((always_inline)) static inline enum admission admit(struct smw_cal
                                                                   enum route route)
 {
     call->real = atomic_load_explicit(&targets[route][hook], memory_order_acquire);
-    if (!call->real)
+    if (SMW_RARELY(!call->real))
         call->real = find_next_definition(hook);
     bool is_watching = smw_is_watching();
-    if (!call->real)
+    if (SMW_RARELY(!call->real))
         return NO_TARGET;
     if (!is_exclusive(hook))
         return is_watching ? WATCH : PASS;
     /* One call is one record, however many of our entry points it passes. */
-    if (!is_watching || smw_calls.in_driver_hook)
+    if (SMW_RARELY(!is_watching || smw_calls.in_driver_hook))
         return PASS;
     smw_calls.in_driver_hook = true;
     smw_calls.by_pointer = route != BY_SYMBOL;
@@ -119,17 +119,21 @@ static inline int dismiss(int hook, int result)
     {                                                                                              \
         struct smw_call call[] = {{NULL, #symbol, stream, __builtin_return_address(0)}};           \
         enum admission admission = admit(call, HOOK_##symbol, route);                              \
-        if (admission != WATCH)                                                                    \
+        if (SMW_RARELY(admission != WATCH))                                                        \
             return admission == PASS ? SMW_FORWARD(handler) : SMW_NOT_FOUND;                       \
         return dismiss(HOOK_##symbol, smw_on_##handler SMW_AFTER(call, SMW_ARGUMENTS(handler)));   \
     }
 
-#define X(symbol, handler, stream)                                                                 \
+#define ENTRIES(heat, symbol, handler, stream)                                                     \
     SMW_EXPORT int symbol SMW_PARAMETERS(handler);                                                 \
-    ENTRY(symbol, symbol, handler, stream, BY_SYMBOL)                                              \
-    static ENTRY(by_pointer_##symbol, symbol, handler, stream,                                     \
-                 BY_POINTER) static ENTRY(by_chain_##symbol, symbol, handler, stream, BY_CHAIN)
-SMW_DRIVER_HOOKS(X)
+    heat ENTRY(symbol, symbol, handler, stream, BY_SYMBOL)                                         \
+    heat static ENTRY(by_pointer_##symbol, symbol, handler, stream, BY_POINTER) static ENTRY(      \
+        by_chain_##symbol, symbol, handler, stream, BY_CHAIN)
+#define X(...) ENTRIES(SMW_HOT, __VA_ARGS__)
+SMW_HOT_DRIVER_HOOKS(X)
+#undef X
+#define X(...) ENTRIES(, __VA_ARGS__)
+SMW_OTHER_DRIVER_HOOKS(X)
 #undef X
 
 void *smw_wrap_driver_function(int hook, void *answer)

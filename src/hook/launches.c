@@ -32,27 +32,28 @@ static int end(struct smw_launch *launch, int result)
     return result;
 }
 
-SMW_COLD static int launch_in_full(const struct smw_call *call, struct smw_launch_request request,
+/* The full ways take their call by value, so that on the short way its fields stay constants. */
+SMW_COLD static int launch_in_full(struct smw_call call, struct smw_launch_request request,
                                    void *stream, void **arguments, void **extra)
 {
     struct smw_launch launch;
-    begin(&launch, call, request, stream);
+    begin(&launch, &call, request, stream);
     struct smw_dim3 grid = request.grid;
     struct smw_dim3 block = request.block;
-    int(*real) SMW_PARAMETERS(launch) = call->real;
+    int(*real) SMW_PARAMETERS(launch) = call.real;
     return end(&launch, launch.refusal ? launch.refusal
                                        : real(request.handle, grid.x, grid.y, grid.z, block.x,
                                               block.y, block.z, (unsigned)request.dynamic_bytes,
                                               stream, arguments, extra));
 }
 
-SMW_HOT SMW_HANDLER(launch)
+SMW_HANDLER(launch)
 {
     struct smw_launch_request request = {
         .handle = handle, .dynamic_bytes = bytes, .grid = {gx, gy, gz}, .block = {bx, by, bz}};
     struct smw_glance glance;
     if (!smw_glance(&glance, &request, explicit_stream(call, stream)))
-        return launch_in_full(call, request, stream, arguments, extra);
+        return launch_in_full(*call, request, stream, arguments, extra);
     int result = SMW_FORWARD(launch);
     smw_end_glance(&glance, call->api, &request, result);
     return result;
@@ -109,11 +110,11 @@ static int launch_overridden(const struct smw_call *call, struct smw_launch *lau
     return result;
 }
 
-SMW_COLD static int launch_ex_in_full(const struct smw_call *call,
-                                      struct smw_launch_request request,
+SMW_COLD static int launch_ex_in_full(struct smw_call given, struct smw_launch_request request,
                                       const struct smw_cu_launch_config *config, void **arguments,
                                       void **extra)
 {
+    const struct smw_call *call = &given;
     void *handle = request.handle;
     struct smw_launch launch;
     begin(&launch, call, request, config ? config->stream : NULL);
@@ -122,7 +123,7 @@ SMW_COLD static int launch_ex_in_full(const struct smw_call *call,
     return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch_ex));
 }
 
-SMW_HOT SMW_HANDLER(launch_ex)
+SMW_HANDLER(launch_ex)
 {
     struct smw_launch_request request = {.handle = handle};
     if (config) {
@@ -134,7 +135,7 @@ SMW_HOT SMW_HANDLER(launch_ex)
     }
     struct smw_glance glance;
     if (!config || !smw_glance(&glance, &request, explicit_stream(call, config->stream)))
-        return launch_ex_in_full(call, request, config, arguments, extra);
+        return launch_ex_in_full(*call, request, config, arguments, extra);
     int result = SMW_FORWARD(launch_ex);
     smw_end_glance(&glance, call->api, &request, result);
     return result;

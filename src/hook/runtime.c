@@ -4,23 +4,21 @@
 #include "watch/call.h"
 #include "watch/launch.h"
 
-static inline void enter(struct smw_runtime_call *outer, const struct smw_call *call,
-                         enum smw_call_kind kind, size_t dynamic_bytes)
+static inline void enter(const struct smw_call *call, enum smw_call_kind kind, size_t dynamic_bytes)
 {
-    *outer = (struct smw_runtime_call){call->api, kind, dynamic_bytes, false};
-    smw_calls.runtime = outer;
+    smw_calls.runtime = (struct smw_runtime_call){call->api, dynamic_bytes, kind, false};
 }
 
 static inline int leave(int result)
 {
-    smw_calls.runtime = NULL;
+    smw_calls.runtime.kind = SMW_NO_CALL;
     return result;
 }
 
-static inline int leave_launch(const struct smw_runtime_call *outer, struct smw_dim3 grid,
-                               struct smw_dim3 block, int result)
+static inline int leave_launch(struct smw_dim3 grid, struct smw_dim3 block, int result)
 {
-    if (!outer->recorded)
+    const struct smw_runtime_call *outer = &smw_calls.runtime;
+    if (SMW_RARELY(!outer->recorded))
         smw_launch_unseen(outer->api,
                           &(struct smw_launch_request){
                               .dynamic_bytes = outer->dynamic_bytes, .grid = grid, .block = block},
@@ -28,27 +26,24 @@ static inline int leave_launch(const struct smw_runtime_call *outer, struct smw_
     return leave(result);
 }
 
-SMW_HOT SMW_HANDLER(runtime_launch)
+SMW_HANDLER(runtime_launch)
 {
-    struct smw_runtime_call outer;
-    enter(&outer, call, SMW_LAUNCH_CALL, bytes);
-    return leave_launch(&outer, grid, block, SMW_FORWARD(runtime_launch));
+    enter(call, SMW_LAUNCH_CALL, bytes);
+    return leave_launch(grid, block, SMW_FORWARD(runtime_launch));
 }
 
-SMW_HOT SMW_HANDLER(runtime_launch_ex)
+SMW_HANDLER(runtime_launch_ex)
 {
     struct smw_cuda_launch_config given = config ? *config : (struct smw_cuda_launch_config){0};
-    struct smw_runtime_call outer;
-    enter(&outer, call, SMW_LAUNCH_CALL, given.dynamic_bytes);
-    return leave_launch(&outer, given.grid, given.block, SMW_FORWARD(runtime_launch_ex));
+    enter(call, SMW_LAUNCH_CALL, given.dynamic_bytes);
+    return leave_launch(given.grid, given.block, SMW_FORWARD(runtime_launch_ex));
 }
 
 /* The rest lend only their names. */
 #define NAMING_HANDLER(handler, kind)                                                              \
     SMW_HANDLER(handler)                                                                           \
     {                                                                                              \
-        struct smw_runtime_call outer;                                                             \
-        enter(&outer, call, kind, 0);                                                              \
+        enter(call, kind, 0);                                                                      \
         return leave(SMW_FORWARD(handler));                                                        \
     }
 

@@ -95,18 +95,19 @@ __attribute__((noinline)) static void *look_up(const void *caller, int version, 
 
 static inline void *target_for(const void *caller, int version, int hook)
 {
-    bool is_last =
-        last.which == version * HOOK_COUNT + hook && (uintptr_t)caller - last.start < last.size;
-    return is_last ? last.target : look_up(caller, version, hook);
+    if (SMW_RARELY(last.which != version * HOOK_COUNT + hook) ||
+        SMW_RARELY((uintptr_t)caller - last.start >= last.size))
+        return look_up(caller, version, hook);
+    return last.target;
 }
 
 #define ENTRY(name, symbol, handler, target)                                                       \
     int name SMW_PARAMETERS(handler)                                                               \
     {                                                                                              \
         struct smw_call call[] = {{target, #symbol, SMW_LEGACY, NULL}};                            \
-        if (!call->real)                                                                           \
+        if (SMW_RARELY(!call->real))                                                               \
             return CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND;                                      \
-        if (!smw_is_watching() || smw_calls.runtime || smw_calls.in_driver_hook)                   \
+        if (SMW_RARELY(!smw_is_watching() || smw_in_runtime_call() || smw_calls.in_driver_hook))   \
             return SMW_FORWARD(handler);                                                           \
         return smw_on_##handler SMW_AFTER(call, SMW_ARGUMENTS(handler));                           \
     }
@@ -116,9 +117,11 @@ static inline void *target_for(const void *caller, int version, int hook)
 #define VERSION(index, name, symbol, handler)                                                      \
     SMW_EXPORT __attribute__((used)) int smw_versioned_##index##symbol SMW_PARAMETERS(handler);    \
     __asm__(".symver smw_versioned_" #index #symbol ", " #symbol "@" name);                        \
-    ENTRY(smw_versioned_##index##symbol, symbol, handler,                                          \
-          target_for(__builtin_return_address(0), index, HOOK_##symbol))                           \
-    static ENTRY(by_pointer_##index##symbol, symbol, handler, pointer_targets[index][HOOK_##symbol])
+    SMW_HOT ENTRY(smw_versioned_##index##symbol, symbol, handler,                                  \
+                  target_for(__builtin_return_address(0), index,                                   \
+                             HOOK_##symbol)) static ENTRY(by_pointer_##index##symbol, symbol,      \
+                                                          handler,                                 \
+                                                          pointer_targets[index][HOOK_##symbol])
 #define X(symbol, handler) SMW_RUNTIME_VERSIONS(VERSION, symbol, handler)
 SMW_RUNTIME_HOOKS(X)
 #undef X

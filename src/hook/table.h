@@ -85,14 +85,24 @@ enum smw_null_stream {
 #define SIG_replay (void *exec, void *stream), (exec, stream)
 
 /* X(symbol, handler, null stream). The handler is smw_on_<handler>. */
-#define SMW_DRIVER_HOOKS(X) \
-    X(cuInit,                                               init,                 SMW_LEGACY)     \
-    X(cuGetProcAddress,                                     resolve_v1,           SMW_LEGACY)     \
-    X(cuGetProcAddress_v2,                                  resolve,              SMW_LEGACY)     \
+#define SMW_DRIVER_HOOKS(X) SMW_HOT_DRIVER_HOOKS(X) SMW_OTHER_DRIVER_HOOKS(X)
+
+/* What a runtime or cuBLAS calls for each launch. Their entry points take in their handlers. */
+#define SMW_HOT_DRIVER_HOOKS(X) \
     X(cuLaunchKernel,                                       launch,               SMW_LEGACY)     \
     X(cuLaunchKernel_ptsz,                                  launch,               SMW_PER_THREAD) \
     X(cuLaunchKernelEx,                                     launch_ex,            SMW_LEGACY)     \
     X(cuLaunchKernelEx_ptsz,                                launch_ex,            SMW_PER_THREAD) \
+    X(cuFuncSetAttribute,                                   set_on_function,      SMW_LEGACY)     \
+    X(cuKernelSetAttribute,                                 set_on_kernel,        SMW_LEGACY)     \
+    X(cuKernelGetFunction,                                  get_kernel_function,  SMW_LEGACY)     \
+    X(cuDeviceGetAttribute,                                 device_attribute,     SMW_LEGACY)     \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, query_blocks_flags,   SMW_LEGACY)
+
+#define SMW_OTHER_DRIVER_HOOKS(X) \
+    X(cuInit,                                               init,                 SMW_LEGACY)     \
+    X(cuGetProcAddress,                                     resolve_v1,           SMW_LEGACY)     \
+    X(cuGetProcAddress_v2,                                  resolve,              SMW_LEGACY)     \
     X(cuLaunchCooperativeKernel,                            launch_cooperative,   SMW_LEGACY)     \
     X(cuLaunchCooperativeKernel_ptsz,                       launch_cooperative,   SMW_PER_THREAD) \
     X(cuLaunchCooperativeKernelMultiDevice,                 launch_on_devices,    SMW_LEGACY)     \
@@ -101,19 +111,15 @@ enum smw_null_stream {
     X(cuLaunch,                                             launch_one_block,     SMW_LEGACY)     \
     X(cuLaunchGrid,                                         launch_grid,          SMW_LEGACY)     \
     X(cuLaunchGridAsync,                                    launch_grid_async,    SMW_LEGACY)     \
-    X(cuFuncSetAttribute,                                   set_on_function,      SMW_LEGACY)     \
-    X(cuKernelSetAttribute,                                 set_on_kernel,        SMW_LEGACY)     \
     X(cuFuncSetCacheConfig,                                 set_function_cache,   SMW_LEGACY)     \
     X(cuKernelSetCacheConfig,                               set_kernel_cache,     SMW_LEGACY)     \
     X(cuCtxSetCacheConfig,                                  set_context_cache,    SMW_LEGACY)     \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor,          query_blocks,         SMW_LEGACY)     \
-    X(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, query_blocks_flags,   SMW_LEGACY)     \
     X(cuOccupancyMaxPotentialBlockSize,                     query_threads,        SMW_LEGACY)     \
     X(cuOccupancyMaxPotentialBlockSizeWithFlags,            query_threads_flags,  SMW_LEGACY)     \
     X(cuOccupancyMaxActiveClusters,                         query_clusters,       SMW_LEGACY)     \
     X(cuOccupancyMaxPotentialClusterSize,                   query_clusters,       SMW_LEGACY)     \
     X(cuOccupancyAvailableDynamicSMemPerBlock,              query_bytes,          SMW_LEGACY)     \
-    X(cuDeviceGetAttribute,                                 device_attribute,     SMW_LEGACY)     \
     X(cuDeviceComputeCapability,                            device_capability,    SMW_LEGACY)     \
     X(cuModuleLoad,                                         load_module_file,     SMW_LEGACY)     \
     X(cuModuleLoadData,                                     load_module,          SMW_LEGACY)     \
@@ -125,7 +131,6 @@ enum smw_null_stream {
     X(cuLibraryGetKernel,                                   get_kernel,           SMW_LEGACY)     \
     X(cuLibraryEnumerateKernels,                            list_kernels,         SMW_LEGACY)     \
     X(cuLibraryGetModule,                                   get_module,           SMW_LEGACY)     \
-    X(cuKernelGetFunction,                                  get_kernel_function,  SMW_LEGACY)     \
     X(cuModuleUnload,                                       unload,               SMW_LEGACY)     \
     X(cuLibraryUnload,                                      unload,               SMW_LEGACY)     \
     X(cuCtxDestroy,                                         destroy_context,      SMW_LEGACY)     \

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/hot.h"
 #include "host/clock.h"
 
 static SMW_THREAD_LOCAL int32_t thread_id;
@@ -28,7 +29,7 @@ bool smw_start_thread(pthread_t *thread, size_t stack_bytes, void *(*run)(void *
 
 int32_t smw_thread_id(void)
 {
-    if (!thread_id)
+    if (SMW_RARELY(!thread_id))
         thread_id = (int32_t)syscall(SYS_gettid);
     return thread_id;
 }

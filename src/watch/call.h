@@ -1,9 +1,11 @@
 /* What the hooks know of the call that this thread is in. */
 #pragma once
 
+#include "base/hot.h"
 #include "host/thread.h"
 
 enum smw_call_kind {
+    SMW_NO_CALL,
     SMW_LAUNCH_CALL,
     SMW_ATTRIBUTE_CALL,
     SMW_GRAPH_CALL,
@@ -12,34 +14,41 @@ enum smw_call_kind {
 /* A call into a shared runtime. Its hook records nothing: it leaves this for the driver's hook. */
 struct smw_runtime_call {
     const char *api;
-    enum smw_call_kind kind;
-    uint64_t dynamic_bytes; /* of a launch, before the runtime cuts them to 32 bits */
+    uint64_t dynamic_bytes;  /* of a launch, before the runtime cuts them to 32 bits */
+    enum smw_call_kind kind; /* outside one it is SMW_NO_CALL, and the rest is stale */
     bool recorded;
 };
 
 struct smw_thread_calls {
-    struct smw_runtime_call *runtime; /* NULL outside one */
+    struct smw_runtime_call runtime;
     bool in_driver_hook;
     bool by_pointer; /* the driver's entry point came from dlsym or cuGetProcAddress */
 };
 
 extern SMW_THREAD_LOCAL struct smw_thread_calls smw_calls;
 
-/* The runtime call that a driver call of this kind is part of, or NULL. */
-static inline struct smw_runtime_call *smw_runtime_call(enum smw_call_kind kind)
+static inline bool smw_in_runtime_call(void)
 {
-    struct smw_runtime_call *call = smw_calls.runtime;
-    return call && call->kind == kind ? call : NULL;
+    return smw_calls.runtime.kind != SMW_NO_CALL;
 }
 
-/* The API to put in the record that is about to be made. */
+/* The size that the program gave, where the runtime has cut it to `bytes`. */
+static inline uint64_t smw_uncut_bytes(uint64_t bytes)
+{
+    const struct smw_runtime_call *call = &smw_calls.runtime;
+    return SMW_RARELY(call->dynamic_bytes > UINT32_MAX) && call->kind == SMW_LAUNCH_CALL &&
+                   (uint32_t)call->dynamic_bytes == bytes
+               ? call->dynamic_bytes
+               : bytes;
+}
+
+/* The API to put in the record that is about to be made. It has no branch, since calls through the
+ * runtime and past it come mixed. */
 static inline const char *smw_claim_api(enum smw_call_kind kind, const char *driver_api)
 {
-    struct smw_runtime_call *call = smw_runtime_call(kind);
-    if (!call)
-        return driver_api;
-    call->recorded = true;
-    return call->api;
+    bool is_part = smw_calls.runtime.kind == kind;
+    smw_calls.runtime.recorded |= is_part;
+    return (const char *[]){driver_api, smw_calls.runtime.api}[is_part];
 }
 
 /* The runtime tries a call before it has a context, and tries again once it has made one. Such a

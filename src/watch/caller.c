@@ -73,13 +73,13 @@ static const char *call_at(const struct smw_stack *stack, int index)
 struct smw_stack smw_capture_stack(void)
 {
     struct smw_stack stack = {.by_pointer = smw_calls.in_driver_hook && smw_calls.by_pointer,
-                              .in_runtime_call = smw_calls.runtime};
+                              .in_runtime_call = smw_in_runtime_call()};
     void *frames[3 * SMW_COUNT(stack.frames)];
     int count = smw_backtrace(frames, (int)SMW_COUNT(frames));
     /* Our frames come in two runs where a hook on the runtime led to one on the driver. A sanitizer
      * puts a frame of its own even before the first. */
     int first = 0;
-    for (int run = smw_calls.runtime && smw_calls.in_driver_hook ? 2 : 1; run > 0; run--) {
+    for (int run = stack.in_runtime_call && smw_calls.in_driver_hook ? 2 : 1; run > 0; run--) {
         int next = first;
         while (next < count && !smw_is_ours(frames[next]))
             next++;

@@ -1,6 +1,7 @@
 /* The driver that the program loaded, and the calls that we ourselves make to it. */
 #pragma once
 
+#include "base/hot.h"
 #include "check/event.h"
 #include "watch/cuda_abi.h"
 
@@ -58,7 +59,7 @@ void *smw_find_driver(void);
 static inline void *smw_current_context(void)
 {
     void *context;
-    return SMW_ASK(cuCtxGetCurrent, &context) ? context : NULL;
+    return SMW_USUALLY(SMW_ASK(cuCtxGetCurrent, &context)) ? context : NULL;
 }
 
 /* Makes `context` current if it is not. Pass the answer to smw_leave_context(). */

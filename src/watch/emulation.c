@@ -1,5 +1,6 @@
 #include "watch/emulation.h"
 
+#include "base/hot.h"
 #include "check/obstacle.h"
 #include "host/output.h"
 #include "host/thread.h"
@@ -47,7 +48,7 @@ static int emulated_attribute(int attribute)
     }
 }
 
-void smw_emulate_device_attribute(int attribute, int *value)
+SMW_COLD void smw_emulate_device_attribute(int attribute, int *value)
 {
     int emulated = emulated_attribute(attribute);
     if (emulated == SMW_UNKNOWN)
@@ -88,19 +89,25 @@ int smw_emulated_launch_result(const struct smw_event *event)
     return request.shared_bytes > gpu->max_block_bytes ? SMW_INVALID_VALUE : SMW_SUCCESS;
 }
 
-int smw_explain_load(int result)
+SMW_COLD static void explain_failed_load(int result)
 {
     static atomic_bool explained;
     bool is_about_code = result == SMW_NO_BINARY_FOR_GPU || result == SMW_CU_INVALID_IMAGE ||
                          result == SMW_CU_INVALID_PTX || result == SMW_CU_INVALID_SOURCE;
     if (!is_about_code || !smw_session.settings.emulate_capability ||
         atomic_exchange(&explained, true))
-        return result;
+        return;
     struct smw_borrowed borrowed = smw_borrow_thread();
     smw_say("error: code did not load (error %d), most likely because SMEMWATCH_EMULATE_CC told a "
             "JIT compiler to build for sm_%d, which the real GPU cannot run; unset it: "
             "SMEMWATCH_EMULATE alone gives that GPU's limits to Triton, CuPy and XLA",
             result, smw_gpu_number(smw_session.settings.emulated));
     smw_return_thread(borrowed);
+}
+
+int smw_explain_load(int result)
+{
+    if (result != SMW_SUCCESS)
+        explain_failed_load(result);
     return result;
 }

@@ -7,15 +7,14 @@
 
 bool smw_glance(struct smw_glance *glance, const struct smw_launch_request *request, void *stream)
 {
-    const struct smw_runtime_call *outer = smw_runtime_call(SMW_LAUNCH_CALL);
     if (SMW_RARELY(smw_session.acts_before_launches || smw_has_open_captures() ||
-                   (outer && outer->dynamic_bytes > UINT32_MAX)))
+                   smw_uncut_bytes(request->dynamic_bytes) != request->dynamic_bytes))
         return false;
     glance->stamp = atomic_load_explicit(&smw_now, memory_order_acquire);
     if (SMW_RARELY(!smw_launch_key(&glance->key, request, smw_context_of_stream(stream, false))))
         return false;
     smw_memo_prefetch(&glance->key);
-    glance->time_ns = smw_journal_takes_repeats() ? smw_elapsed_ns() : 0;
+    glance->time_ns = SMW_USUALLY(smw_journal_takes_repeats()) ? smw_elapsed_ns() : 0;
     return true;
 }
 

@@ -114,12 +114,12 @@ void smw_module_born(void *module, void *library)
     note_birth(module, library, NULL, false, smw_current_context());
 }
 
-SMW_HOT void smw_function_of_kernel_born(void *function, void *kernel)
+void smw_function_of_kernel_born(void *function, void *kernel)
 {
     /* The runtime asks again for each attribute call, so this must take no lock. */
     struct smw_memo_key key = {{(uintptr_t)function, (uintptr_t)kernel, 0, SMW_MEMO_BIRTH}};
     struct smw_memo_value value;
-    if (smw_memo_find(&key, &value))
+    if (SMW_USUALLY(smw_memo_find(&key, &value)))
         return;
     value = (struct smw_memo_value){.kernel = &smw_unknown_kernel, .stamp = smw_now};
     note_birth(function, kernel, NULL, false, smw_current_context());

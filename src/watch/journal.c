@@ -41,13 +41,14 @@ static void write_entry(const struct smw_entry *entry)
     smw_sink_end_line(false);
 }
 
-SMW_COLD static void write_at_once(const struct smw_entry *entry, bool is_repeat, bool could_wait)
+/* By value, so that an entry which is queued need not be built twice. */
+SMW_COLD static void write_at_once(struct smw_entry entry, bool is_repeat, bool could_wait)
 {
     if (is_repeat && smw_session.settings.log_mode == SMW_LOG_UNIQUE)
         return;
     struct smw_borrowed borrowed = smw_borrow_thread();
     if (smw_sink_begin(write_entry, false)) {
-        write_entry(entry);
+        write_entry(&entry);
         smw_sink_end(could_wait);
     }
     smw_return_thread(borrowed);
@@ -56,9 +57,10 @@ SMW_COLD static void write_at_once(const struct smw_entry *entry, bool is_repeat
 void smw_journal_call(const struct smw_entry *entry, bool is_repeat, bool at_once)
 {
     enum smw_intake intake = atomic_load_explicit(&smw_intake, memory_order_acquire);
-    if (!is_repeat ||
-        !(intake == SMW_DROP || (intake == SMW_QUEUE && !at_once && smw_sink_queue(entry))))
-        write_at_once(entry, is_repeat, is_repeat && !at_once);
+    if (SMW_USUALLY(is_repeat && intake == SMW_QUEUE && !at_once && smw_sink_queue(entry)))
+        return;
+    if (!is_repeat || intake != SMW_DROP)
+        write_at_once(*entry, is_repeat, is_repeat && !at_once);
 }
 
 void smw_journal_finding(const struct smw_finding_record *finding, struct smw_kernel *kernel,

@@ -80,9 +80,7 @@ void smw_launch_begin(struct smw_launch *launch)
     launch->stamp = atomic_load_explicit(&smw_now, memory_order_acquire);
     launch->captured = launch->is_node;
     if (!launch->is_node) {
-        const struct smw_runtime_call *outer = smw_runtime_call(SMW_LAUNCH_CALL);
-        if (outer && (uint32_t)outer->dynamic_bytes == launch->request.dynamic_bytes)
-            launch->request.dynamic_bytes = outer->dynamic_bytes;
+        launch->request.dynamic_bytes = smw_uncut_bytes(launch->request.dynamic_bytes);
         launch->captured = smw_is_captured(launch->stream);
         launch->context = smw_context_of_stream(launch->stream, launch->captured);
     }

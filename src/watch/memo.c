@@ -37,8 +37,8 @@ static inline uint64_t hash_of(const struct smw_memo_key *key)
 
 static inline bool has_key(struct slot *slot, const struct smw_memo_key *key)
 {
-    return READ(slot->words[0]) == key->words[0] && READ(slot->words[1]) == key->words[1] &&
-           READ(slot->words[2]) == key->words[2] && READ(slot->words[3]) == key->words[3];
+    return !((READ(slot->words[0]) ^ key->words[0]) | (READ(slot->words[1]) ^ key->words[1]) |
+             (READ(slot->words[2]) ^ key->words[2]) | (READ(slot->words[3]) ^ key->words[3]));
 }
 
 static inline bool is_fresh(struct smw_kernel *kernel, smw_stamp stamp)
@@ -46,10 +46,10 @@ static inline bool is_fresh(struct smw_kernel *kernel, smw_stamp stamp)
     return stamp >= READ(smw_world_changed) && smw_kernel_unchanged_since(kernel, stamp);
 }
 
-SMW_COLD static bool check_again(struct slot *slot, const struct smw_memo_value *value,
+SMW_COLD static bool check_again(struct slot *slot, struct smw_kernel *kernel, smw_stamp stamp,
                                  uint64_t version, uint64_t checked)
 {
-    bool fresh = is_fresh(value->kernel, value->stamp);
+    bool fresh = is_fresh(kernel, stamp);
     if (fresh)
         atomic_compare_exchange_strong(&slot->version, &version, checked);
     return fresh;
@@ -57,31 +57,33 @@ SMW_COLD static bool check_again(struct slot *slot, const struct smw_memo_value 
 
 void smw_memo_prefetch(const struct smw_memo_key *key)
 {
-    struct slot *table = READ(slots);
-    struct slot *slot = table ? &table[hash_of(key) % SLOTS] : NULL;
-    /* The entry is most often in one of these; a prefetch past the end is harmless. */
-    for (uintptr_t probe = 0; probe < 3; probe++)
-        __builtin_prefetch((const void *)((uintptr_t)slot + probe * sizeof *slot));
+    /* The entry is most often in one of these. A prefetch of no memory is harmless. */
+    uintptr_t first = (uintptr_t)READ(slots) + hash_of(key) % SLOTS * sizeof(struct slot);
+    __builtin_prefetch((const void *)first);
+    __builtin_prefetch((const void *)(first + sizeof(struct slot)));
+    __builtin_prefetch((const void *)(first + 2 * sizeof(struct slot)));
 }
 
 bool smw_memo_find(const struct smw_memo_key *key, struct smw_memo_value *value)
 {
     struct slot *table = READ(slots);
+    if (SMW_RARELY(!table))
+        return false;
     uint64_t hash = hash_of(key);
-    for (unsigned probe = 0; table && probe < MOST_PROBES; probe++) {
-        struct slot *slot = &table[(hash + probe) % SLOTS];
-        uint64_t version = READ(slot->version);
-        if (!version)
-            break;
-        if (!has_key(slot, key))
-            continue;
-        *value = (struct smw_memo_value){READ(slot->kernel), READ(slot->tally), READ(slot->stamp)};
-        if (version & VERSION_STEP || READ(slot->version) >> 32 != version >> 32)
+    struct slot *slot = &table[hash % SLOTS];
+    uint64_t version = READ(slot->version);
+    for (unsigned probe = 1; SMW_RARELY(!has_key(slot, key)); probe++) {
+        if (!version || probe == MOST_PROBES)
             return false;
-        uint64_t checked = version >> 32 << 32 | (uint32_t)READ(smw_now);
-        return checked == version || check_again(slot, value, version, checked);
+        slot = &table[(hash + probe) % SLOTS];
+        version = READ(slot->version);
     }
-    return false;
+    *value = (struct smw_memo_value){READ(slot->kernel), READ(slot->tally), READ(slot->stamp)};
+    if (SMW_RARELY(version & VERSION_STEP || READ(slot->version) >> 32 != version >> 32))
+        return false;
+    uint64_t checked = version >> 32 << 32 | (uint32_t)READ(smw_now);
+    return SMW_USUALLY(checked == version) ||
+           check_again(slot, value->kernel, value->stamp, version, checked);
 }
 
 /* The key's own slot; else one that has lapsed or is empty; else any of its run. */

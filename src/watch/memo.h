@@ -2,6 +2,7 @@
  * It is only a cache: it has a fixed size, and an entry lapses when its kernel changes. */
 #pragma once
 
+#include "base/hot.h"
 #include "watch/kernels.h"
 
 /* The low bits of a key's last word say whose key it is. */
@@ -27,7 +28,7 @@ void smw_memo_prefetch(const struct smw_memo_key *key);
 /* Whether a value that has been found was good throughout a call that began at `then`. */
 static inline bool smw_memo_still_holds(const struct smw_memo_value *value, smw_stamp then)
 {
-    return atomic_load_explicit(&smw_now, memory_order_acquire) == then ||
+    return SMW_USUALLY(atomic_load_explicit(&smw_now, memory_order_acquire) == then) ||
            smw_kernel_unchanged_since(value->kernel, value->stamp < then ? value->stamp : then);
 }
 void smw_memo_keep(const struct smw_memo_key *key, const struct smw_memo_value *value);

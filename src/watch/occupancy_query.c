@@ -1,5 +1,6 @@
 #include "watch/occupancy_query.h"
 
+#include "base/hot.h"
 #include "host/thread.h"
 #include "model/search.h"
 #include "watch/driver.h"
@@ -22,7 +23,7 @@ static struct smw_event event_of(const char *api, const struct smw_launch_reques
     return event;
 }
 
-void smw_examine_empty_answer(const char *api, const struct smw_launch_request *request)
+SMW_COLD void smw_examine_empty_answer(const char *api, const struct smw_launch_request *request)
 {
     struct smw_borrowed borrowed = smw_borrow_thread();
     struct smw_target target;
@@ -44,7 +45,7 @@ static int promised_blocks(const struct smw_event *event, const struct smw_gpu *
                : smw_promised_blocks(gpu, &request);
 }
 
-void smw_emulate_blocks(const struct smw_launch_request *request, int *blocks)
+SMW_COLD void smw_emulate_blocks(const struct smw_launch_request *request, int *blocks)
 {
     struct smw_target target;
     struct smw_event event = event_of(NULL, request, &target);

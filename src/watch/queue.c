@@ -36,9 +36,10 @@ uint64_t smw_queue_put(const struct smw_entry *entry)
 {
     uint64_t mine = atomic_load_explicit(&position.put, memory_order_relaxed);
     do {
-        if (mine >= atomic_load_explicit(&position.taken, memory_order_acquire) + SMW_QUEUE_LENGTH)
+        uint64_t taken = atomic_load_explicit(&position.taken, memory_order_acquire);
+        if (SMW_RARELY(mine >= taken + SMW_QUEUE_LENGTH))
             return 0;
-    } while (!atomic_compare_exchange_weak(&position.put, &mine, mine + 1));
+    } while (SMW_RARELY(!atomic_compare_exchange_weak(&position.put, &mine, mine + 1)));
     struct slot *slot = &ring[mine % SMW_QUEUE_LENGTH];
     slot->entry = *entry;
     atomic_store_explicit(&slot->filled, mine + 1, memory_order_release);

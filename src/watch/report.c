@@ -80,10 +80,10 @@ struct smw_tally *smw_tally_event(struct smw_event *event, const struct smw_targ
 static void log_call(const struct smw_tally *tally, struct smw_occasion occasion, bool is_repeat,
                      bool at_once)
 {
-    if (is_repeat && !smw_journal_takes_repeats())
+    if (SMW_RARELY(!smw_journal_takes_repeats()) && is_repeat)
         return;
     occasion.thread = smw_thread_id();
-    if (!occasion.time_ns)
+    if (SMW_RARELY(!occasion.time_ns))
         occasion.time_ns = smw_elapsed_ns();
     smw_journal_call(&(struct smw_entry){.tally = tally, .occasion = occasion}, is_repeat, at_once);
 }

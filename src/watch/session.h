@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "base/hot.h"
 #include "host/clock.h"
 #include "host/identity.h"
 #include "watch/settings.h"
@@ -31,9 +32,11 @@ void smw_start_session(void);
 /* Any hook can be the first code of ours to run, even before our constructor. */
 static inline bool smw_is_watching(void)
 {
-    if (atomic_load_explicit(&smw_session.phase, memory_order_acquire) == SMW_NOT_STARTED)
+    if (SMW_USUALLY(atomic_load_explicit(&smw_session.phase, memory_order_acquire) == SMW_WATCHING))
+        return true;
+    if (smw_session.phase == SMW_NOT_STARTED)
         smw_start_session();
-    return atomic_load_explicit(&smw_session.phase, memory_order_acquire) == SMW_WATCHING;
+    return smw_session.phase == SMW_WATCHING;
 }
 
 static inline int64_t smw_elapsed_ns(void)

@@ -269,16 +269,21 @@ void smw_sink_end(bool a_repeat)
     pthread_mutex_unlock(&mutex);
 }
 
+SMW_COLD static void wake_writer(void)
+{
+    int error = errno;
+    if (has_writer)
+        sem_post(&sink.wake);
+    errno = error;
+}
+
 bool smw_sink_queue(const struct smw_entry *entry)
 {
-    if (!has_writer && smw_queue_length() >= REPEATS_PER_OWN_WRITE)
+    if (SMW_RARELY(!has_writer) && smw_queue_length() >= REPEATS_PER_OWN_WRITE)
         return false;
     uint64_t count = smw_queue_put(entry);
-    if (count % REPEATS_PER_WAKE == 0 && has_writer) {
-        int error = errno;
-        sem_post(&sink.wake);
-        errno = error;
-    }
+    if (SMW_RARELY(count % REPEATS_PER_WAKE == 0))
+        wake_writer();
     return count;
 }
 

@@ -54,7 +54,7 @@ SMW_COLD static void *ask_driver(struct known_stream *entry, struct known_stream
 void *smw_context_of_stream(void *stream, bool is_captured)
 {
     /* Asking about the legacy stream would spoil a capture on any other. */
-    if ((uintptr_t)stream <= (uintptr_t)SMW_STREAM_PER_THREAD)
+    if (SMW_USUALLY((uintptr_t)stream <= (uintptr_t)SMW_STREAM_PER_THREAD))
         return smw_current_context();
     struct known_stream *entry = &known[smw_hash_pointer(stream) % STREAMS_PER_THREAD];
     struct known_stream fresh = {stream, NULL, atomic_load_explicit(&deaths, memory_order_acquire)};
