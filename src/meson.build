@@ -66,6 +66,7 @@ preload_sources = naming_sources + files(
   'hook/runtime_binding.c',
   'hook/runtime_entries.c',
   'hook/sanitizer.c',
+  'host/clock.c',
   'host/log_file.c',
   'host/python.c',
   'watch/attribute.c',

@@ -32,28 +32,28 @@ static int end(struct smw_launch *launch, int result)
     return result;
 }
 
-/* The full ways take their call by value, so that on the short way its fields stay constants. */
-SMW_COLD static int launch_in_full(struct smw_call call, struct smw_launch_request request,
-                                   void *stream, void **arguments, void **extra)
+static inline struct smw_launch_request plain_request(void *handle, SMW_GRID_AND_BLOCK,
+                                                      unsigned bytes)
 {
+    return (struct smw_launch_request){
+        .handle = handle, .dynamic_bytes = bytes, .grid = {gx, gy, gz}, .block = {bx, by, bz}};
+}
+
+/* The full ways take nothing by address, so that the short way need not keep it in memory. */
+SMW_COLD static int launch_in_full SMW_AFTER(struct smw_call given, SMW_PARAMETERS(launch))
+{
+    const struct smw_call *call = &given;
     struct smw_launch launch;
-    begin(&launch, &call, request, stream);
-    struct smw_dim3 grid = request.grid;
-    struct smw_dim3 block = request.block;
-    int(*real) SMW_PARAMETERS(launch) = call.real;
-    return end(&launch, launch.refusal ? launch.refusal
-                                       : real(request.handle, grid.x, grid.y, grid.z, block.x,
-                                              block.y, block.z, (unsigned)request.dynamic_bytes,
-                                              stream, arguments, extra));
+    begin(&launch, call, plain_request(handle, gx, gy, gz, bx, by, bz, bytes), stream);
+    return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch));
 }
 
 SMW_HANDLER(launch)
 {
-    struct smw_launch_request request = {
-        .handle = handle, .dynamic_bytes = bytes, .grid = {gx, gy, gz}, .block = {bx, by, bz}};
+    struct smw_launch_request request = plain_request(handle, gx, gy, gz, bx, by, bz, bytes);
     struct smw_glance glance;
     if (!smw_glance(&glance, &request, explicit_stream(call, stream)))
-        return launch_in_full(*call, request, stream, arguments, extra);
+        return launch_in_full SMW_AFTER(*call, SMW_ARGUMENTS(launch));
     int result = SMW_FORWARD(launch);
     smw_end_glance(&glance, call->api, &request, result);
     return result;
@@ -62,11 +62,8 @@ SMW_HANDLER(launch)
 SMW_HANDLER(launch_cooperative)
 {
     struct smw_launch launch;
-    struct smw_launch_request request = {.handle = handle,
-                                         .dynamic_bytes = bytes,
-                                         .grid = {gx, gy, gz},
-                                         .block = {bx, by, bz},
-                                         .cooperative = true};
+    struct smw_launch_request request = plain_request(handle, gx, gy, gz, bx, by, bz, bytes);
+    request.cooperative = true;
     begin(&launch, call, request, stream);
     return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch_cooperative));
 }
@@ -110,12 +107,22 @@ static int launch_overridden(const struct smw_call *call, struct smw_launch *lau
     return result;
 }
 
-SMW_COLD static int launch_ex_in_full(struct smw_call given, struct smw_launch_request request,
-                                      const struct smw_cu_launch_config *config, void **arguments,
-                                      void **extra)
+static inline struct smw_launch_request
+configured_request(const struct smw_cu_launch_config *config, void *handle)
+{
+    struct smw_launch_request request =
+        plain_request(handle, config->grid.x, config->grid.y, config->grid.z, config->block.x,
+                      config->block.y, config->block.z, config->dynamic_bytes);
+    for (unsigned i = 0; config->attributes && i < config->attribute_count; i++)
+        smw_apply_attribute(&request, config->attributes[i].id, &config->attributes[i].value);
+    return request;
+}
+
+SMW_COLD static int launch_ex_in_full SMW_AFTER(struct smw_call given, SMW_PARAMETERS(launch_ex))
 {
     const struct smw_call *call = &given;
-    void *handle = request.handle;
+    struct smw_launch_request request =
+        config ? configured_request(config, handle) : (struct smw_launch_request){.handle = handle};
     struct smw_launch launch;
     begin(&launch, call, request, config ? config->stream : NULL);
     if (config && config->attributes && config->attribute_count && smw_overrides_attribute(&launch))
@@ -125,17 +132,12 @@ SMW_COLD static int launch_ex_in_full(struct smw_call given, struct smw_launch_r
 
 SMW_HANDLER(launch_ex)
 {
-    struct smw_launch_request request = {.handle = handle};
-    if (config) {
-        request.dynamic_bytes = config->dynamic_bytes;
-        request.grid = config->grid;
-        request.block = config->block;
-        for (unsigned i = 0; config->attributes && i < config->attribute_count; i++)
-            smw_apply_attribute(&request, config->attributes[i].id, &config->attributes[i].value);
-    }
+    if (SMW_RARELY(!config))
+        return launch_ex_in_full SMW_AFTER(*call, SMW_ARGUMENTS(launch_ex));
+    struct smw_launch_request request = configured_request(config, handle);
     struct smw_glance glance;
-    if (!config || !smw_glance(&glance, &request, explicit_stream(call, config->stream)))
-        return launch_ex_in_full(*call, request, config, arguments, extra);
+    if (!smw_glance(&glance, &request, explicit_stream(call, config->stream)))
+        return launch_ex_in_full SMW_AFTER(*call, SMW_ARGUMENTS(launch_ex));
     int result = SMW_FORWARD(launch_ex);
     smw_end_glance(&glance, call->api, &request, result);
     return result;

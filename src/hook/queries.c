@@ -1,4 +1,5 @@
 /* Hooks what the program asks about a device, and about a kernel's occupancy. */
+#include "base/hot.h"
 #include "hook/table.h"
 #include "watch/emulation.h"
 #include "watch/occupancy_query.h"
@@ -10,7 +11,7 @@ enum {
 SMW_HANDLER(device_attribute)
 {
     int result = SMW_FORWARD(device_attribute);
-    if (result == SMW_SUCCESS && smw_is_emulating())
+    if (SMW_RARELY(smw_is_emulating()) && result == SMW_SUCCESS)
         smw_emulate_device_attribute(attribute, value);
     return result;
 }
@@ -31,28 +32,27 @@ static struct smw_launch_request request_of(void *handle, int threads, size_t by
         .handle = handle, .dynamic_bytes = bytes, .block = {(uint32_t)threads, 1, 1}};
 }
 
-static int answer_blocks(const struct smw_call *call, struct smw_launch_request request,
+static int answer_blocks(const struct smw_call *call, void *handle, int threads, size_t bytes,
                          int *blocks, int result)
 {
-    if (result != SMW_SUCCESS || !blocks)
+    if (SMW_USUALLY(result != SMW_SUCCESS || !blocks || (*blocks && !smw_is_emulating())))
         return result;
+    struct smw_launch_request request = request_of(handle, threads, bytes);
     if (*blocks == 0)
         smw_examine_empty_answer(call->api, &request);
-    else if (smw_is_emulating())
+    else
         smw_emulate_blocks(&request, blocks);
     return result;
 }
 
 SMW_HANDLER(query_blocks)
 {
-    return answer_blocks(call, request_of(handle, threads, bytes), blocks,
-                         SMW_FORWARD(query_blocks));
+    return answer_blocks(call, handle, threads, bytes, blocks, SMW_FORWARD(query_blocks));
 }
 
 SMW_HANDLER(query_blocks_flags)
 {
-    return answer_blocks(call, request_of(handle, threads, bytes), blocks,
-                         SMW_FORWARD(query_blocks_flags));
+    return answer_blocks(call, handle, threads, bytes, blocks, SMW_FORWARD(query_blocks_flags));
 }
 
 static int answer_threads(const struct smw_call *call, struct smw_launch_request request,

@@ -7,11 +7,22 @@
 
 #define SMW_SECOND_NS 1000000000
 
-static inline int64_t smw_clock_ns(clockid_t clock)
+typedef int smw_clock_reader(clockid_t clock, struct timespec *now);
+
+/* The kernel's own clock_gettime where it maps one, or else libc's. libc's only calls the kernel's,
+ * but touches three more pages on the way. Uses the loader. */
+smw_clock_reader *smw_find_clock_reader(void);
+
+static inline int64_t smw_clock_ns_by(smw_clock_reader *read, clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(clock, &now);
+    read(clock, &now);
     return (int64_t)now.tv_sec * SMW_SECOND_NS + now.tv_nsec;
+}
+
+static inline int64_t smw_clock_ns(clockid_t clock)
+{
+    return smw_clock_ns_by(clock_gettime, clock);
 }
 
 /* For the timed waits of pthreads, which go by the wall clock. */

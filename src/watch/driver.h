@@ -55,11 +55,14 @@ void *smw_find_driver(void);
 /* Whether the query exists and succeeded. */
 #define SMW_ASK(name, ...) (smw_driver->name && smw_driver->name(__VA_ARGS__) == SMW_SUCCESS)
 
+/* The one query of a repeated launch, kept with the hot data. It fails until there is a driver. */
+extern int (*_Atomic smw_query_context)(void **context);
+
 /* NULL if there is none. */
 static inline void *smw_current_context(void)
 {
     void *context;
-    return SMW_USUALLY(SMW_ASK(cuCtxGetCurrent, &context)) ? context : NULL;
+    return SMW_USUALLY(smw_query_context(&context) == SMW_SUCCESS) ? context : NULL;
 }
 
 /* Makes `context` current if it is not. Pass the answer to smw_leave_context(). */

@@ -20,11 +20,11 @@ bool smw_glance(struct smw_glance *glance, const struct smw_launch_request *requ
 
 /* By value, so that the short way need not keep these in memory. */
 SMW_COLD static void go_the_full_way(struct smw_glance glance, const char *api,
-                                     struct smw_launch_request request, int result)
+                                     struct smw_dim3 grid, bool cooperative, int result)
 {
     struct smw_launch launch = {
         .api = api,
-        .request = request,
+        .request = smw_request_of_key(&glance.key),
         .context = (void *)glance.key.words[1],
         .carveout_override = SMW_UNKNOWN,
         .limit_before_bytes = SMW_UNKNOWN,
@@ -33,16 +33,19 @@ SMW_COLD static void go_the_full_way(struct smw_glance glance, const char *api,
         .stamp = glance.stamp,
         .key = glance.key,
     };
+    launch.request.grid = grid;
+    launch.request.cooperative = cooperative;
     smw_launch_end(&launch, result);
 }
 
 void smw_end_glance(const struct smw_glance *glance, const char *api,
                     const struct smw_launch_request *request, int result)
 {
+    struct smw_dim3 grid = {request->grid.x, request->grid.y, request->grid.z};
     struct smw_memo_value known;
     if (SMW_RARELY(result != SMW_SUCCESS || !smw_memo_find(&glance->key, &known) ||
                    !smw_memo_still_holds(&known, glance->stamp))) {
-        go_the_full_way(*glance, api, *request, result);
+        go_the_full_way(*glance, api, grid, request->cooperative, result);
         return;
     }
     /* Programs launch their kernels in the same order each time round. */
@@ -50,5 +53,5 @@ void smw_end_glance(const struct smw_glance *glance, const char *api,
     smw_record_accepted(known.tally,
                         (struct smw_occasion){.time_ns = glance->time_ns,
                                               .api = smw_claim_api(SMW_LAUNCH_CALL, api),
-                                              .grid = request->grid});
+                                              .grid = grid});
 }

@@ -41,7 +41,6 @@ static void write_entry(const struct smw_entry *entry)
     smw_sink_end_line(false);
 }
 
-/* By value, so that an entry which is queued need not be built twice. */
 SMW_COLD static void write_at_once(struct smw_entry entry, bool is_repeat, bool could_wait)
 {
     if (is_repeat && smw_session.settings.log_mode == SMW_LOG_UNIQUE)
@@ -60,7 +59,7 @@ void smw_journal_call(const struct smw_entry *entry, bool is_repeat, bool at_onc
     if (SMW_USUALLY(is_repeat && intake == SMW_QUEUE && !at_once && smw_sink_queue(entry)))
         return;
     if (!is_repeat || intake != SMW_DROP)
-        write_at_once(*entry, is_repeat, is_repeat && !at_once);
+        write_at_once(smw_copy_entry(entry), is_repeat, is_repeat && !at_once);
 }
 
 void smw_journal_finding(const struct smw_finding_record *finding, struct smw_kernel *kernel,

@@ -26,6 +26,21 @@ bool smw_launch_key(struct smw_memo_key *key, const struct smw_launch_request *r
              (cluster.x | cluster.y | cluster.z | (uint32_t)request->carveout_percent) >> 8);
 }
 
+struct smw_launch_request smw_request_of_key(const struct smw_memo_key *key)
+{
+    uint32_t block = (uint32_t)key->words[2];
+    uint32_t rest = (uint32_t)key->words[3];
+    return (struct smw_launch_request){
+        .handle = (void *)key->words[0],
+        .dynamic_bytes = key->words[2] >> 32,
+        .block = {block & 0x7ff, block >> 11 & 0x7ff, block >> 22},
+        .cluster = {rest >> 8 & 0xff, rest >> 16 & 0xff, rest >> 24},
+        .carveout_percent = (int32_t)(key->words[3] >> 32),
+        .has_cluster = rest >> 4 & 1,
+        .has_carveout = rest >> 5 & 1,
+    };
+}
+
 static void override_carveout(struct smw_launch *launch, const struct smw_target *target,
                               const struct smw_event *event)
 {

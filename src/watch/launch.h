@@ -55,6 +55,8 @@ static inline bool smw_overrides_attribute(const struct smw_launch *launch)
 /* False for a request too odd to pack: those are refused, or at least rare. */
 bool smw_launch_key(struct smw_memo_key *key, const struct smw_launch_request *request,
                     void *context);
+/* The reverse, but for the grid and `cooperative`, which are no part of a key. */
+struct smw_launch_request smw_request_of_key(const struct smw_memo_key *key);
 
 void smw_launch_begin(struct smw_launch *launch);
 /* Returns the launch's tally if it is remembered, or NULL. Might not return, by policy. */

@@ -47,11 +47,11 @@ static inline bool is_fresh(struct smw_kernel *kernel, smw_stamp stamp)
 }
 
 SMW_COLD static bool check_again(struct slot *slot, struct smw_kernel *kernel, smw_stamp stamp,
-                                 uint64_t version, uint64_t checked)
+                                 uint64_t version, uint32_t now)
 {
     bool fresh = is_fresh(kernel, stamp);
     if (fresh)
-        atomic_compare_exchange_strong(&slot->version, &version, checked);
+        atomic_compare_exchange_strong(&slot->version, &version, version >> 32 << 32 | now);
     return fresh;
 }
 
@@ -79,11 +79,11 @@ bool smw_memo_find(const struct smw_memo_key *key, struct smw_memo_value *value)
         version = READ(slot->version);
     }
     *value = (struct smw_memo_value){READ(slot->kernel), READ(slot->tally), READ(slot->stamp)};
-    if (SMW_RARELY(version & VERSION_STEP || READ(slot->version) >> 32 != version >> 32))
+    if (SMW_RARELY(version & VERSION_STEP || (READ(slot->version) ^ version) >> 32))
         return false;
-    uint64_t checked = version >> 32 << 32 | (uint32_t)READ(smw_now);
-    return SMW_USUALLY(checked == version) ||
-           check_again(slot, value->kernel, value->stamp, version, checked);
+    uint32_t now = (uint32_t)READ(smw_now);
+    return SMW_USUALLY((uint32_t)version == now) ||
+           check_again(slot, value->kernel, value->stamp, version, now);
 }
 
 /* The key's own slot; else one that has lapsed or is empty; else any of its run. */

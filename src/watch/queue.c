@@ -41,7 +41,7 @@ uint64_t smw_queue_put(const struct smw_entry *entry)
             return 0;
     } while (SMW_RARELY(!atomic_compare_exchange_weak(&position.put, &mine, mine + 1)));
     struct slot *slot = &ring[mine % SMW_QUEUE_LENGTH];
-    slot->entry = *entry;
+    slot->entry = smw_copy_entry(entry);
     atomic_store_explicit(&slot->filled, mine + 1, memory_order_release);
     /* The writer's core had the next line last. Fetch it while the driver works. */
     __builtin_prefetch(&ring[(mine + 1) % SMW_QUEUE_LENGTH], 1);

@@ -14,6 +14,16 @@ struct smw_entry {
     int32_t kernel_count;
 };
 
+/* Field by field. Given a plain copy, the compiler builds each entry on the stack first. */
+static inline struct smw_entry smw_copy_entry(const struct smw_entry *entry)
+{
+    const struct smw_occasion *from = &entry->occasion;
+    struct smw_dim3 grid = {from->grid.x, from->grid.y, from->grid.z};
+    struct smw_occasion occasion = {from->time_ns, from->api,      from->thread,
+                                    grid,          from->captured, from->result};
+    return (struct smw_entry){entry->tally, occasion, entry->graph_id, entry->kernel_count};
+}
+
 /* Makes the ring, if it has not been made. Not thread-safe. */
 bool smw_queue_open(void);
 /* Returns how many entries were ever put in, this one included; 0 if the ring is full. */

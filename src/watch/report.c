@@ -80,8 +80,6 @@ struct smw_tally *smw_tally_event(struct smw_event *event, const struct smw_targ
 static void log_call(const struct smw_tally *tally, struct smw_occasion occasion, bool is_repeat,
                      bool at_once)
 {
-    if (SMW_RARELY(!smw_journal_takes_repeats()) && is_repeat)
-        return;
     occasion.thread = smw_thread_id();
     if (SMW_RARELY(!occasion.time_ns))
         occasion.time_ns = smw_elapsed_ns();
@@ -91,7 +89,10 @@ static void log_call(const struct smw_tally *tally, struct smw_occasion occasion
 void smw_record_accepted(struct smw_tally *tally, struct smw_occasion occasion)
 {
     _Atomic uint64_t *count = occasion.captured ? &tally->captured : &tally->calls;
-    log_call(tally, occasion, atomic_fetch_add_explicit(count, 1, memory_order_relaxed), false);
+    if (SMW_RARELY(!atomic_fetch_add_explicit(count, 1, memory_order_relaxed)))
+        log_call(tally, occasion, false, false);
+    else if (SMW_USUALLY(smw_journal_takes_repeats()))
+        log_call(tally, occasion, true, false);
 }
 
 void smw_record_call(struct smw_tally *tally, struct smw_occasion occasion)

@@ -11,7 +11,7 @@ SMW_HOT_DATA struct smw_session smw_session;
 
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
 
-static void start(void)
+static void start(smw_clock_reader *read_clock)
 {
     struct smw_text messages = {0};
     bool valid = smw_read_settings(&smw_session.settings, environ, &messages);
@@ -26,7 +26,8 @@ static void start(void)
                                            settings->fix_opt_in || settings->carveouts.count;
         smw_session.identity = smw_read_identity();
         smw_session.started_ns = smw_clock_ns(CLOCK_REALTIME);
-        smw_session.started_monotonic_ns = smw_clock_ns(CLOCK_MONOTONIC);
+        smw_session.read_clock = read_clock;
+        smw_session.started_monotonic_ns = smw_clock_ns_by(read_clock, CLOCK_MONOTONIC);
         smw_session.phase = SMW_WATCHING;
     }
     smw_text_free(&messages);
@@ -36,9 +37,10 @@ SMW_COLD void smw_start_session(void)
 {
     struct smw_borrowed borrowed = smw_borrow_thread();
     smw_follow_lifetime();
+    smw_clock_reader *read_clock = smw_find_clock_reader();
     pthread_mutex_lock(&starting);
     if (smw_session.phase == SMW_NOT_STARTED)
-        start();
+        start(read_clock);
     pthread_mutex_unlock(&starting);
     smw_return_thread(borrowed);
 }

@@ -17,6 +17,7 @@ enum smw_phase {
 struct smw_session {
     _Atomic enum smw_phase phase;
     bool acts_before_launches; /* some setting does */
+    smw_clock_reader *read_clock;
     int64_t started_monotonic_ns;
     int64_t started_ns; /* by the wall clock */
     atomic_bool cuda_initialised;
@@ -41,7 +42,8 @@ static inline bool smw_is_watching(void)
 
 static inline int64_t smw_elapsed_ns(void)
 {
-    return smw_clock_ns(CLOCK_MONOTONIC) - smw_session.started_monotonic_ns;
+    return smw_clock_ns_by(smw_session.read_clock, CLOCK_MONOTONIC) -
+           smw_session.started_monotonic_ns;
 }
 
 void smw_session_after_fork(void);

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -59,7 +60,7 @@ def print_row(work: str, mode: str, processes: list[Rounds], with_percent: bool 
     bare = statistics.median(bare for bare, _ in rounds)
     added = statistics.median(other - bare for bare, other in rounds)
     each = [statistics.median(100 * (b / a - 1) for a, b in process) for process in processes]
-    percent = f"{100 * added / bare:+.1f}% | {min(each):+.1f} to {max(each):+.1f}%"
+    percent = f"{100 * added / bare:+.2f}% | {min(each):+.1f} to {max(each):+.1f}%"
     cells = f"{bare:,.0f} | {added:+,.0f} | {percent if with_percent else '- | -'}"
     print(f"| {work} | {mode} | {cells} |", flush=True)
 
@@ -82,9 +83,18 @@ def time_others(processes: int, rounds: int) -> None:
         checked = rounds_of(("compute-sanitizer", LAUNCHES, "repeat", "10"), {})
         pairs = zip(rounds_of(command, {}), checked, strict=False)
         print_row(WORK["repeat"], "compute-sanitizer", [[(a[0], b[0]) for a, b in pairs]])
-    if importlib.util.find_spec("torch"):
-        step = (sys.executable, HERE / "training_step.py", str(rounds * 10))
-        print_row("a PyTorch step", "full log", [rounds_of(step, FULL_LOG)])
+
+
+def time_training(rounds: int) -> None:
+    """A step varies by far more than we add to it, so it takes many rounds, on several cores."""
+
+    def on_cpu(cpu: int) -> Rounds:
+        step = (sys.executable, HERE / "training_step.py", str(rounds), str(cpu))
+        return rounds_of(step, FULL_LOG)
+
+    cpus = sorted(os.sched_getaffinity(0))[:16:2]
+    with ThreadPoolExecutor(len(cpus)) as pool:
+        print_row("a PyTorch step", "full log", list(pool.map(on_cpu, cpus)))
 
 
 def count_instructions() -> None:
@@ -143,6 +153,8 @@ def main() -> None:
     time_launches(on_gpu, options.processes, options.rounds)
     if on_gpu:
         time_others(options.processes, options.rounds)
+    if on_gpu and importlib.util.find_spec("torch"):
+        time_training(options.rounds * 20)
     print()
     time_start()
     if not on_gpu:

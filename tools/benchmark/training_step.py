@@ -1,6 +1,8 @@
 """Times a launch-bound PyTorch training step, bare and watched, in turns inside one process.
 
-Each round prints two times per step, in nanoseconds: bare, then watched.
+    training_step.py ROUNDS CPU
+
+Each round prints two host times of a step, in nanoseconds: bare, then watched.
 """
 
 import os
@@ -25,10 +27,16 @@ def make_step() -> Callable[[], int]:
         optimiser.zero_grad()
         model(batch).square().mean().backward()
         optimiser.step()
+        taken = time.perf_counter_ns() - start
         torch.cuda.synchronize()
-        return time.perf_counter_ns() - start
+        return taken
 
     return step
+
+
+def at_depth(depth: int, step: Callable[[], int]) -> int:
+    """Where the stack lies moves a launch's time. Only a call through C, as map's is, moves it."""
+    return next(map(at_depth, [depth - 1], [step])) if depth else step()
 
 
 def logged_bytes(step: Callable[[], int], slots: list[Slot], bypassed: bool) -> int:
@@ -43,17 +51,21 @@ def logged_bytes(step: Callable[[], int], slots: list[Slot], bypassed: bool) -> 
 
 
 def main() -> None:
+    rounds, cpu = map(int, sys.argv[1:])
+    torch.autograd.set_multithreading_enabled(False)
     step = make_step()
     for _ in range(20):
         step()
     slots = find_slots(os.path.realpath(os.environ["LD_PRELOAD"]))
     if logged_bytes(step, slots, True) or not logged_bytes(step, slots, False):
         sys.exit("a bare step was logged, or a watched one was not")
-    for number in range(int(sys.argv[1])):
+    # Only now, or the log's writer would inherit it.
+    os.sched_setaffinity(0, {cpu})
+    for number in range(rounds):
         times = {}
         for bypassed in (True, False) if number % 2 else (False, True):
             set_bypassed(slots, bypassed)
-            times[bypassed] = step()
+            times[bypassed] = at_depth(number // 2 % 64, step)
         print(times[True], times[False])
     set_bypassed(slots, False)
 
