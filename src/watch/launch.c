@@ -67,6 +67,8 @@ static void intervene(struct smw_launch *launch)
     const struct smw_settings *settings = &smw_session.settings;
     if (settings->measure)
         smw_start_measuring();
+    if (!settings->emulated && !settings->fix_opt_in && !settings->carveouts.count)
+        return;
     /* A known shape has been through this, but whether a cooperative grid fits is no part of it. */
     if (launch->known && launch->memo.tally->shape.carveout_override == SMW_UNKNOWN &&
         !(launch->request.cooperative && settings->emulated))
@@ -76,7 +78,7 @@ static void intervene(struct smw_launch *launch)
     bool entered = smw_enter_context(launch->context);
     struct smw_target target = smw_target_in_context(launch->request.handle, launch->context);
     struct smw_event event = smw_launch_event(launch, &target, SMW_SUCCESS);
-    if (settings->fix_opt_in) {
+    if (settings->fix_opt_in && smw_event_dynamic(&event) > event.shape.dynamic_limit) {
         launch->limit_before_bytes = smw_raise_limit(&target, &event);
         launch->stamp = smw_now;
         event = smw_launch_event(launch, &target, SMW_SUCCESS);
