@@ -34,6 +34,11 @@ def output_of(*command, **options):
     return done.stdout
 
 
+def reads_source_lines():
+    """Whether libdw is there, without which a caller has no file and line."""
+    return "libdw.so.1" in output_of("/sbin/ldconfig", "-p")
+
+
 class Log:
     def __init__(self, path):
         self.path = path

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import ROOT, pick
+from harness import ROOT, pick, reads_source_lines
 from stories import HOSTILE_NAMES
 
 
@@ -166,6 +166,8 @@ def test_long_names_keep_what_tells_them_apart(machine, log_with_names):
 
 @pytest.mark.parametrize("found", ["where it ran", "elsewhere", "rebuilt"])
 def test_callers_need_the_same_build(machine, found):
+    if not reads_source_lines():
+        pytest.skip("needs libdw")
     built = machine.build.program("reduce-shared")
     program = machine.folder / built.name
     subprocess.run(["strip", "-o", program, built], check=True)

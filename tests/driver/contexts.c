@@ -88,6 +88,15 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device)
     return CUDA_SUCCESS;
 }
 
+CUresult cuDeviceComputeCapability(int *major, int *minor, CUdevice ordinal)
+{
+    if (ordinal < 0 || ordinal >= device_count)
+        return fail(CUDA_ERROR_INVALID_DEVICE);
+    *major = devices[ordinal].major;
+    *minor = devices[ordinal].minor;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice ordinal)
 {
     if (ordinal < 0 || ordinal >= device_count)

@@ -173,12 +173,22 @@ CUresult cuParamSetSize(CUfunction function, unsigned bytes)
     return function && bytes ? CUDA_SUCCESS : fail(CUDA_ERROR_INVALID_VALUE);
 }
 
-CUresult cuLaunchGrid(CUfunction function, int width, int height)
+CUresult cuLaunchGridAsync(CUfunction function, int width, int height, CUstream stream)
 {
     const struct handle *handle = (struct handle *)function;
     struct launch launch = {.grid = {(unsigned)width, (unsigned)height, 1},
                             .bytes = handle->legacy_bytes,
                             .carveout = UNSET};
     memcpy(launch.block, handle->legacy_block, sizeof launch.block);
-    return start(launch, function, NULL, true);
+    return start(launch, function, stream, true);
+}
+
+CUresult cuLaunchGrid(CUfunction function, int width, int height)
+{
+    return cuLaunchGridAsync(function, width, height, NULL);
+}
+
+CUresult cuLaunch(CUfunction function)
+{
+    return cuLaunchGrid(function, 1, 1);
 }

@@ -1,5 +1,6 @@
 /* Modules, libraries and the handles that they give out. */
 #include <pthread.h>
+#include <stdio.h>
 
 #include "standin.h"
 
@@ -109,6 +110,34 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     return result ? result : load(module, image, current());
 }
 
+CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
+                            CUjit_option *options, void **values)
+{
+    return count || options || values ? fail(CUDA_ERROR_NOT_SUPPORTED)
+                                      : cuModuleLoadData(module, image);
+}
+
+/* Only text: it reads up to the first zero. */
+static CUresult load_file(CUmodule *module, const char *path, CUcontext context)
+{
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return fail(CUDA_ERROR_FILE_NOT_FOUND);
+    char *image = NULL;
+    size_t size = 0;
+    CUresult result = getdelim(&image, &size, '\0', file) > 0 ? load(module, image, context)
+                                                              : fail(CUDA_ERROR_INVALID_IMAGE);
+    free(image);
+    fclose(file);
+    return result;
+}
+
+CUresult cuModuleLoad(CUmodule *module, const char *path)
+{
+    CUresult result = usable(current());
+    return result ? result : load_file(module, path, current());
+}
+
 CUresult cuModuleUnload(CUmodule module)
 {
     lock();
@@ -169,6 +198,15 @@ CUresult cuLibraryLoadData(CUlibrary *library, const void *image, CUjit_option *
     if (jit_options || jit_values || jit_count || options || values || count)
         return fail(CUDA_ERROR_NOT_SUPPORTED);
     return load((CUmodule *)library, image, NULL);
+}
+
+CUresult cuLibraryLoadFromFile(CUlibrary *library, const char *path, CUjit_option *jit_options,
+                               void **jit_values, unsigned jit_count, CUlibraryOption *options,
+                               void **values, unsigned count)
+{
+    if (jit_options || jit_values || jit_count || options || values || count)
+        return fail(CUDA_ERROR_NOT_SUPPORTED);
+    return load_file((CUmodule *)library, path, NULL);
 }
 
 CUresult cuLibraryUnload(CUlibrary library)

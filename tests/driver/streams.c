@@ -46,6 +46,19 @@ CUresult cuStreamBeginCapture_v2(CUstream handle, CUstreamCaptureMode mode)
     return cuGraphCreate(&stream->capture, 0);
 }
 
+CUresult cuStreamBeginCaptureToGraph(CUstream handle, CUgraph graph, const CUgraphNode *after,
+                                     const CUgraphEdgeData *edges, size_t count,
+                                     CUstreamCaptureMode mode)
+{
+    CUresult result = after || edges || count ? fail(CUDA_ERROR_NOT_SUPPORTED)
+                                              : cuStreamBeginCapture_v2(handle, mode);
+    if (!result) {
+        cuGraphDestroy(capturing->capture);
+        capturing->capture = graph;
+    }
+    return result;
+}
+
 CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph)
 {
     CUstream stream = stream_of(handle, false);

@@ -47,7 +47,17 @@ def test_unknown_gpu_gets_the_nearest(machine):
     assert "'RTX 4091' is no GPU that we know; the nearest are RTX 4090" in run.stderr
 
 
-@pytest.mark.parametrize("handle", ["function", "kernel", "kernel-function"])
+@pytest.mark.parametrize(
+    "handle",
+    [
+        "function",
+        "kernel",
+        "kernel-function",
+        "function via=options",
+        "function via=file",
+        "kernel via=file",
+    ],
+)
 def test_ptx_for_one_architecture_is_not_flagged(machine, handle):
     specific = ran_with(131072, f"kernel k target=sm_90a as={handle}")
     assert machine.steps(*specific, TARGETS="all").codes == []

@@ -40,6 +40,24 @@ def test_captured_launches_run_only_when_replayed(machine, route):
     assert pick(summary["shape_counts"], "count") == [7, 5]
 
 
+def test_capture_into_a_graph_joins_its_nodes(machine):
+    run = machine.steps(
+        "kernel k",
+        "stream s",
+        "graph g",
+        "node g n k dynamic=128",
+        "launch k stream=s dynamic=256",
+        "capture s g",
+        "launch k stream=s dynamic=256",
+        "end-capture s g",
+        "instantiate e g",
+        "replay e times=2",
+    )
+    assert pick(run.launches, "captured")[-2:] == [False, True]
+    assert sorted(pick(run.log.of("graph")[0]["kernels"], "dynamic_bytes")) == [128, 256]
+    assert run.log.summary["launches"] == 5
+
+
 def test_our_queries_leave_a_capture_intact(machine):
     run = machine.steps(
         "kernel k as=kernel",

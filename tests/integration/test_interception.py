@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import pick
+from harness import pick, reads_source_lines
 
 ROUTES = ["link", "dlsym", "resolver", "resolver-v1", "link-ptsz", "dlsym-ptsz", "resolver-ptsz"]
 
@@ -76,11 +76,26 @@ def test_either_way_of_loading_modules(machine, loading):
     check_paths(machine.run("paths-static", env={"CUDA_MODULE_LOADING": loading}))
 
 
-def test_legacy_launch(machine):
-    run = machine.steps("kernel k", "launch-legacy k blocks=3 threads=64 dynamic=256")
+@pytest.mark.parametrize(
+    ("form", "api", "blocks"),
+    [("grid", "cuLaunchGrid", 3), ("async", "cuLaunchGridAsync", 3), ("one", "cuLaunch", 1)],
+)
+def test_legacy_launch(machine, form, api, blocks):
+    run = machine.steps("kernel k", f"launch-legacy k blocks=3 threads=64 dynamic=256 via={form}")
     assert pick(run.launches, "api", "grid", "block", "dynamic_bytes", "result") == [
-        ("cuLaunchGrid", [3, 1, 1], [64, 1, 1], 256, 0)
+        (api, [blocks, 1, 1], [64, 1, 1], 256, 0)
     ]
+
+
+@pytest.mark.parametrize("form", ["ex=0", "ex=1"])
+def test_each_field_of_a_launch_is_kept_at_its_largest(machine, form):
+    blocks = [[1024, 1, 1], [1, 1024, 1], [1, 1, 64], [2047, 2047, 127], [2048, 1, 1]]
+    launches = [f"launch k threads={x} height={y} depth={z} {form} times=2" for x, y, z in blocks]
+    run = machine.steps(
+        "kernel k", *launches, f"launch k blocks=5 rows=7 dynamic={2**32 - 1} {form}"
+    )
+    assert pick(run.launches[:-1], "block") == [block for block in blocks for _ in range(2)]
+    assert pick(run.launches[-1:], "grid", "dynamic_bytes") == [([5, 7, 1], 2**32 - 1)]
 
 
 @pytest.mark.gpu
@@ -179,10 +194,7 @@ def test_caller_is_the_users_function(machine, name, linkage):
     assert len(frame["build_id"]) == 40
     command = ["addr2line", "-i", "-e", frame["binary"], hex(frame["offset"])]
     assert "reduce.cu:36" in subprocess.run(command, capture_output=True, text=True).stdout
-    if (
-        "libdw.so.1"
-        in subprocess.run(["/sbin/ldconfig", "-p"], capture_output=True).stdout.decode()
-    ):
+    if reads_source_lines():
         assert finding["caller"] == "run_reduce (reduce.cu:36)"
 
 

@@ -101,6 +101,13 @@ def test_capability_is_emulated_for_all_but_prebuilt_libraries(machine):
     assert run.printed("plugin") == [8, 6, 101376, 9, 0, 232448]
 
 
+def test_capability_is_emulated_in_the_old_query_too(machine):
+    assert machine.steps("capability 0", EMULATE="sm_86").printed("capability") == [90]
+    assert machine.steps("capability 0", EMULATE="sm_86", EMULATE_CC=1).printed("capability") == [
+        86
+    ]
+
+
 def test_code_that_does_not_load_under_emulate_cc_is_explained(machine):
     steps = ["kernel k target=sm_120a", "kernel j target=sm_120a"]
     run = machine.steps(*steps, EMULATE="sm_120", EMULATE_CC=1)

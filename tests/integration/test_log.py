@@ -4,6 +4,7 @@ import random
 import re
 import socket
 import subprocess
+import time
 
 import pytest
 
@@ -211,3 +212,10 @@ def test_name_past_1024_characters_is_demangled(machine):
     run = machine.steps(f"kernel k name={name}", "launch k")
     assert run.log.of("kernel")[0]["name"].startswith("void k<argument0, argument1, ")
     assert run.launches[0]["kernel"] == "k<...>"
+
+
+def test_times_are_nanoseconds_since_the_start(machine):
+    before = time.monotonic_ns()
+    run = machine.steps("kernel k", "launch k times=3", "shell sleep 0.2", "launch k", cupti=False)
+    *_, earlier, later = pick(run.launches, "time_ns")
+    assert 0 < earlier < later - 200_000_000 < time.monotonic_ns() - before - 200_000_000

@@ -11,11 +11,6 @@ static void *place_at(const struct step *step, int index)
     return &thing(step->words[index])->handle;
 }
 
-static bool via(const struct step *step, const char *form)
-{
-    return strcmp(text_of(step, "via", "v2"), form) == 0;
-}
-
 static CUgraphNodeParams parameters_of(const struct step *step, int index)
 {
     const struct thing *kernel = thing(step->words[index]);
@@ -37,8 +32,12 @@ static CUgraphNodeParams parameters_of(const struct step *step, int index)
     return any;
 }
 
+/* capture STREAM [GRAPH] */
 static int begin_capture(const struct step *step)
 {
+    if (step->count > 2)
+        return CALL_NEWER(cuStreamBeginCaptureToGraph)(handle_at(step, 1), handle_at(step, 2), NULL,
+                                                       NULL, 0, CU_STREAM_CAPTURE_MODE_GLOBAL);
     return CALL(cuStreamBeginCapture_v2)(handle_at(step, 1), CU_STREAM_CAPTURE_MODE_GLOBAL);
 }
 
@@ -59,11 +58,11 @@ static int add_node(const struct step *step)
     CUgraph graph = handle_at(step, 1);
     CUgraphNode *node = place_at(step, 2);
     CUgraphNodeParams any = parameters_of(step, 3);
-    if (via(step, "v1"))
+    if (goes_via(step, "v1"))
         return CALL(cuGraphAddKernelNode)(node, graph, NULL, 0, (void *)&any.kernel);
-    if (via(step, "v2"))
+    if (goes_via(step, "v2"))
         return CALL_NEWER(cuGraphAddKernelNode_v2)(node, graph, NULL, 0, (void *)&any.kernel);
-    if (via(step, "generic-v1"))
+    if (goes_via(step, "generic-v1"))
         return CALL_NEWER(cuGraphAddNode)(node, graph, NULL, 0, &any);
     return CALL_NEWER(cuGraphAddNode_v2)(node, graph, NULL, NULL, 0, &any);
 }
@@ -72,9 +71,9 @@ static int add_node(const struct step *step)
 static int set_node(const struct step *step)
 {
     CUgraphNodeParams any = parameters_of(step, 2);
-    if (via(step, "v1"))
+    if (goes_via(step, "v1"))
         return CALL(cuGraphKernelNodeSetParams)(handle_at(step, 1), (void *)&any.kernel);
-    if (via(step, "v2"))
+    if (goes_via(step, "v2"))
         return CALL_NEWER(cuGraphKernelNodeSetParams_v2)(handle_at(step, 1), (void *)&any.kernel);
     return CALL_NEWER(cuGraphNodeSetParams)(handle_at(step, 1), &any);
 }
@@ -85,9 +84,9 @@ static int set_exec_node(const struct step *step)
     CUgraphExec exec = handle_at(step, 1);
     CUgraphNode node = handle_at(step, 2);
     CUgraphNodeParams any = parameters_of(step, 3);
-    if (via(step, "v1"))
+    if (goes_via(step, "v1"))
         return CALL(cuGraphExecKernelNodeSetParams)(exec, node, (void *)&any.kernel);
-    if (via(step, "v2"))
+    if (goes_via(step, "v2"))
         return CALL_NEWER(cuGraphExecKernelNodeSetParams_v2)(exec, node, (void *)&any.kernel);
     return CALL_NEWER(cuGraphExecNodeSetParams)(exec, node, &any);
 }
@@ -115,7 +114,7 @@ static int copy_attributes(const struct step *step)
 /* child GRAPH NODE CHILD */
 static int add_child(const struct step *step)
 {
-    if (!via(step, "generic"))
+    if (!goes_via(step, "generic"))
         return CALL(cuGraphAddChildGraphNode)(place_at(step, 2), handle_at(step, 1), NULL, 0,
                                               handle_at(step, 3));
     CUgraphNodeParams any;
@@ -143,10 +142,10 @@ static int clone_graph(const struct step *step)
 static int instantiate(const struct step *step)
 {
     CUDA_GRAPH_INSTANTIATE_PARAMS parameters = {0};
-    if (via(step, "v1"))
+    if (goes_via(step, "v1"))
         return CALL_NEWER(cuGraphInstantiate_v2)(place_at(step, 1), handle_at(step, 2), NULL, NULL,
                                                  0);
-    if (via(step, "generic"))
+    if (goes_via(step, "generic"))
         return CALL_NEWER(cuGraphInstantiateWithParams)(place_at(step, 1), handle_at(step, 2),
                                                         &parameters);
     return CALL(cuGraphInstantiateWithFlags)(place_at(step, 1), handle_at(step, 2), 0);
@@ -156,7 +155,7 @@ static int instantiate(const struct step *step)
 static int update(const struct step *step)
 {
     CUgraphExecUpdateResultInfo outcome;
-    if (via(step, "v1"))
+    if (goes_via(step, "v1"))
         return CALL_NEWER(cuGraphExecUpdate)(handle_at(step, 1), handle_at(step, 2),
                                              &outcome.errorNode, &outcome.result);
     return CALL_NEWER(cuGraphExecUpdate_v2)(handle_at(step, 1), handle_at(step, 2), &outcome);

@@ -37,6 +37,32 @@ static char *write_ptx(const struct step *step, const char *name)
     return ptx;
 }
 
+/* Writes it to a file, whose name it returns. */
+static const char *saved(const char *ptx)
+{
+    FILE *file = fopen("kernel.ptx", "w");
+    if (file) {
+        fputs(ptx, file);
+        fclose(file);
+    }
+    return "kernel.ptx";
+}
+
+static CUresult load_module(const struct step *step, CUmodule *module, const char *ptx)
+{
+    if (goes_via(step, "file"))
+        return CALL(cuModuleLoad)(module, saved(ptx));
+    return goes_via(step, "options") ? CALL(cuModuleLoadDataEx)(module, ptx, 0, NULL, NULL)
+                                     : CALL(cuModuleLoadData)(module, ptx);
+}
+
+static CUresult load_library(const struct step *step, CUlibrary *library, const char *ptx)
+{
+    return goes_via(step, "file")
+               ? CALL_NEWER(cuLibraryLoadFromFile)(library, saved(ptx), 0, 0, 0, 0, 0, 0)
+               : CALL_NEWER(cuLibraryLoadData)(library, ptx, 0, 0, 0, 0, 0, 0);
+}
+
 static int load_named(const struct step *step, struct thing *loaded, const char *name)
 {
     char *ptx = write_ptx(step, name);
@@ -44,11 +70,11 @@ static int load_named(const struct step *step, struct thing *loaded, const char 
     CUresult result;
     loaded->kernel = NULL;
     if (strcmp(as, "function") == 0) {
-        result = CALL(cuModuleLoadData)((CUmodule *)&loaded->owner, ptx);
+        result = load_module(step, (CUmodule *)&loaded->owner, ptx);
         if (!result)
             result = CALL(cuModuleGetFunction)((CUfunction *)&loaded->handle, loaded->owner, name);
     } else {
-        result = CALL_NEWER(cuLibraryLoadData)((CUlibrary *)&loaded->owner, ptx, 0, 0, 0, 0, 0, 0);
+        result = load_library(step, (CUlibrary *)&loaded->owner, ptx);
         if (!result && strcmp(as, "listed") != 0)
             result = CALL_NEWER(cuLibraryGetKernel)(&loaded->kernel, loaded->owner, name);
         if (!result && strcmp(as, "listed") == 0)
@@ -62,7 +88,7 @@ static int load_named(const struct step *step, struct thing *loaded, const char 
 }
 
 /* kernel K [name= static= registers= bounds= cluster= target=]
- *          [as=kernel|kernel-function|listed] */
+ *          [as=kernel|kernel-function|listed] [via=file|options] */
 static int load(const struct step *step)
 {
     return load_named(step, thing(step->words[1]), text_of(step, "name", step->words[1]));
@@ -130,7 +156,7 @@ static CUlaunchConfig config_of(const struct step *step, CUlaunchAttribute attri
         .gridDimY = (unsigned)number_of(step, "rows", 1),
         .gridDimZ = 1,
         .blockDimX = (unsigned)number_of(step, "threads", 128),
-        .blockDimY = 1,
+        .blockDimY = (unsigned)number_of(step, "height", 1),
         .blockDimZ = (unsigned)number_of(step, "depth", 1),
         .sharedMemBytes = (unsigned)number_of(step, "dynamic", 0),
         .hStream =
@@ -151,8 +177,9 @@ static CUlaunchConfig config_of(const struct step *step, CUlaunchAttribute attri
     return config;
 }
 
-/* launch K [blocks= rows= threads= depth= dynamic= stream= cluster= carveout= cooperative=1 ex=1]
- *          [times=] [vary=1: a new shape each time] [opt-in=: set before each] [arguments=0] */
+/* launch K [blocks= rows= threads= height= depth= dynamic= stream= cluster= carveout= ex=1]
+ * [cooperative=1] [times=] [vary=1: a new shape each time] [opt-in=: set before each] [arguments=0]
+ */
 static int launch(const struct step *step)
 {
     CUlaunchAttribute attributes[3];
@@ -177,11 +204,11 @@ static int launch(const struct step *step)
             result |= CALL(cuLaunchKernelEx)(&c, handle, arguments, NULL);
         else if (cooperative)
             result |= CALL(cuLaunchCooperativeKernel)(handle, c.gridDimX, c.gridDimY, 1,
-                                                      c.blockDimX, 1, c.blockDimZ, c.sharedMemBytes,
-                                                      c.hStream, arguments);
+                                                      c.blockDimX, c.blockDimY, c.blockDimZ,
+                                                      c.sharedMemBytes, c.hStream, arguments);
         else
-            result |= plain(handle, c.gridDimX, c.gridDimY, 1, c.blockDimX, 1, c.blockDimZ,
-                            c.sharedMemBytes, c.hStream, arguments, NULL);
+            result |= plain(handle, c.gridDimX, c.gridDimY, 1, c.blockDimX, c.blockDimY,
+                            c.blockDimZ, c.sharedMemBytes, c.hStream, arguments, NULL);
     }
     return result;
 }
@@ -204,7 +231,11 @@ static int launch_legacy(const struct step *step)
     cuParamSetSize(function, sizeof(void *));
     CALL(cuFuncSetBlockShape)(function, (int)number_of(step, "threads", 128), 1, 1);
     CALL(cuFuncSetSharedSize)(function, (unsigned)number_of(step, "dynamic", 0));
-    return CALL(cuLaunchGrid)(function, (int)number_of(step, "blocks", 1), 1);
+    int blocks = (int)number_of(step, "blocks", 1);
+    if (goes_via(step, "async"))
+        return CALL(cuLaunchGridAsync)(function, blocks, 1, NULL);
+    return goes_via(step, "one") ? CALL(cuLaunch)(function)
+                                 : CALL(cuLaunchGrid)(function, blocks, 1);
 }
 
 static int launch_on_devices(const struct step *step)
@@ -266,6 +297,14 @@ static int device_attribute(const struct step *step)
     int value = -1;
     CALL(cuDeviceGetAttribute)(&value, (CUdevice_attribute)number_at(step, 1), 0);
     return value;
+}
+
+static int capability(const struct step *step)
+{
+    int major = -1;
+    int minor = -1;
+    CALL(cuDeviceComputeCapability)(&major, &minor, (int)number_at(step, 1));
+    return 10 * major + minor;
 }
 
 static int use_device(const struct step *step)
@@ -375,6 +414,7 @@ const struct verb kernel_verbs[] = {
     {"launch-on-devices", launch_on_devices},
     {"query-bytes", query_bytes},
     {"device-attribute", device_attribute},
+    {"capability", capability},
     {"device", use_device},
     {"reset", reset},
     {"context", new_context},

@@ -34,6 +34,11 @@ long number_at(const struct step *step, int index)
     return index < step->count ? strtol(step->words[index], NULL, 0) : 0;
 }
 
+bool goes_via(const struct step *step, const char *form)
+{
+    return strcmp(text_of(step, "via", "v2"), form) == 0;
+}
+
 struct thing *thing(const char *name)
 {
     static struct thing things[256];

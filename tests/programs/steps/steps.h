@@ -33,6 +33,8 @@ extern const struct verb kernel_verbs[], graph_verbs[], host_verbs[];
 const char *text_of(const struct step *step, const char *key, const char *otherwise);
 long number_of(const struct step *step, const char *key, long otherwise);
 long number_at(const struct step *step, int index);
+/* Whether it has `via=form`. */
+bool goes_via(const struct step *step, const char *form);
 
 /* Whatever a step has made and named. An unknown name is all nulls. */
 struct thing {
