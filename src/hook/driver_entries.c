@@ -124,11 +124,15 @@ static inline int dismiss(int hook, int result)
         return dismiss(HOOK_##symbol, smw_on_##handler SMW_AFTER(call, SMW_ARGUMENTS(handler)));   \
     }
 
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `heat` is an attribute */
 #define ENTRIES(heat, symbol, handler, stream)                                                     \
     SMW_EXPORT int symbol SMW_PARAMETERS(handler);                                                 \
     heat ENTRY(symbol, symbol, handler, stream, BY_SYMBOL)                                         \
-    heat static ENTRY(by_pointer_##symbol, symbol, handler, stream, BY_POINTER) static ENTRY(      \
-        by_chain_##symbol, symbol, handler, stream, BY_CHAIN)
+    heat static ENTRY(by_pointer_##symbol, symbol, handler, stream, BY_POINTER)                    \
+    static ENTRY(by_chain_##symbol, symbol, handler, stream, BY_CHAIN)
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format on */
 #define X(...) ENTRIES(SMW_HOT, __VA_ARGS__)
 SMW_HOT_DRIVER_HOOKS(X)
 #undef X

@@ -59,8 +59,10 @@ def print_row(work: str, mode: str, processes: list[Rounds], with_percent: bool 
     rounds = [pair for process in processes for pair in process]
     bare = statistics.median(bare for bare, _ in rounds)
     added = statistics.median(other - bare for bare, other in rounds)
-    each = [statistics.median(100 * (b / a - 1) for a, b in process) for process in processes]
-    percent = f"{100 * added / bare:+.2f}% | {min(each):+.1f} to {max(each):+.1f}%"
+    overall, *each = (
+        statistics.median(100 * (b / a - 1) for a, b in part) for part in (rounds, *processes)
+    )
+    percent = f"{overall:+.1f}% | {min(each):+.1f} to {max(each):+.1f}%"
     cells = f"{bare:,.0f} | {added:+,.0f} | {percent if with_percent else '- | -'}"
     print(f"| {work} | {mode} | {cells} |", flush=True)
 
