@@ -184,6 +184,19 @@ def test_log_of_format_1(machine):
     assert (pick(report["findings"], "code"), report["notes"]) == (codes, [])
 
 
+def test_log_of_format_1_from_a_gpu(machine):
+    """Every later version must read this one too."""
+    report = machine.json("report", ROOT / "tests/data/format-1-gpu.jsonl")
+    fields = ("kernel", "launches", "requested_bytes", "carveout_bytes", "measured_bytes_max")
+    assert pick(report["shapes"], *fields) == [
+        ("reduce<float, 256>", 1, 53248, None, None),
+        ("gemm<float, 128>", 7, 24576, 102400, 102400),
+        ("reduce<float, 256>", 3 + 5, 53248, 233472, 233472),  # its two sizes share a row
+    ]
+    codes = ["no-opt-in", "carveout-rounded", "over-48k"]
+    assert (pick(report["findings"], "code"), report["notes"]) == (codes, [])
+
+
 @pytest.mark.plain_build
 def test_memory_does_not_grow_with_the_log(machine):
     peaks = []
