@@ -156,7 +156,7 @@ def main() -> None:
     if on_gpu:
         time_others(options.processes, options.rounds)
     if on_gpu and importlib.util.find_spec("torch"):
-        time_training(options.rounds * 20)
+        time_training(options.rounds * 15)
     print()
     time_start()
     if not on_gpu:
