@@ -35,3 +35,12 @@ void smw_add_printed_finding(struct smw_text *out, enum smw_severity severity, c
 /* The carveouts that some percentage yields for this block: "64 KiB, 100 KiB". */
 void smw_add_carveout_choices(struct smw_text *out, const struct smw_gpu *gpu,
                               struct smw_request request);
+
+/* Statements that work as written, in the event's dialect. */
+enum smw_statement {
+    SMW_SAY_OPT_IN,
+    SMW_SAY_CARVEOUT,
+    SMW_SAY_LARGE_CLUSTERS,
+};
+void smw_say_statement(struct smw_text *out, const struct smw_event *event,
+                       enum smw_statement statement, int64_t value);

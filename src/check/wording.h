@@ -33,12 +33,3 @@ void smw_say_result(struct smw_text *out, const struct smw_event *event);
 void smw_say_unrelated_result(struct smw_finding *finding, const struct smw_event *event);
 /* Says that the kernel itself must come down to `total_bytes`, static and dynamic together. */
 void smw_say_shrink(struct smw_text *out, const struct smw_event *event, int64_t total_bytes);
-
-/* Statements that work as written, in the event's dialect. */
-enum smw_statement {
-    SMW_SAY_OPT_IN,
-    SMW_SAY_CARVEOUT,
-    SMW_SAY_LARGE_CLUSTERS,
-};
-void smw_say_statement(struct smw_text *out, const struct smw_event *event,
-                       enum smw_statement statement, int64_t value);

@@ -88,6 +88,15 @@ static void print_findings(const struct smw_event *event, smw_codes codes)
     }
 }
 
+static void print_statement(const struct scenario *scenario, enum smw_statement statement,
+                            int64_t value)
+{
+    struct smw_text text = {0};
+    smw_say_statement(&text, &scenario->launch, statement, value);
+    fputs(smw_text_string(&text), stdout);
+    smw_text_free(&text);
+}
+
 static void print_static_limit(const struct scenario *scenario)
 {
     const struct smw_gpu *gpu = &scenario->device.gpu;
@@ -110,11 +119,10 @@ static void print_static_limit(const struct scenario *scenario)
            SMW_N(gpu->max_block_bytes));
     if (gpu->major >= 9)
         printf("  (nvcc 13 takes more for the one target sm_%da)\n", smw_gpu_number(gpu));
-    printf("  fix: in place of __shared__ %s data[%lld];\n"
-           "    extern __shared__ %s data[];\n"
-           "    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, %lld);\n"
-           "    kernel<<<grid, %d, %lld>>>(...);\n",
-           type, bytes % 4 ? bytes : bytes / 4, type, total, scenario->question->threads, total);
+    printf("  fix: in place of __shared__ %s data[%lld];\n    extern __shared__ %s data[];\n    ",
+           type, bytes % 4 ? bytes : bytes / 4, type);
+    print_statement(scenario, SMW_SAY_OPT_IN, total);
+    printf(";\n    kernel<<<grid, %d, %lld>>>(...);\n", scenario->question->threads, total);
 }
 
 void print_objections(const struct scenario *scenario)
@@ -139,8 +147,8 @@ void print_objections(const struct scenario *scenario)
                smw_text_string(&choices));
         smw_text_free(&choices);
     } else if (gpu->carveouts_kib) {
-        printf("%d%% yields %s for this block: cudaFuncSetAttribute(kernel, "
-               "cudaFuncAttributePreferredSharedMemoryCarveout, %d)\n",
-               scenario->wanted_percent, SMW_KIB(wanted), scenario->wanted_percent);
+        printf("%d%% yields %s for this block: ", scenario->wanted_percent, SMW_KIB(wanted));
+        print_statement(scenario, SMW_SAY_CARVEOUT, scenario->wanted_percent);
+        putchar('\n');
     }
 }
