@@ -170,30 +170,34 @@ def test_folder(machine, log):
     assert "found no smemwatch log" in machine.tool("report", machine.new_folder(), status=2).stderr
 
 
-def test_log_of_format_1(machine):
-    """Every later version must read this file as it is."""
-    report = machine.json("report", ROOT / "tests/data/format-1.jsonl")
-    fields = ("kernel", "launches", "requested_bytes", "carveout_bytes", "measured_bytes_max")
-    assert pick(report["shapes"], *fields) == [
-        ("reduce<float, 256>", 1, 53248, None, None),
-        ("gemm<float, 128>", 7, 24576, 102400, 233472),
-        ("reduce<float, 256>", 3, 53248, 233472, 233472),
-        ("reduce<float, 256>", 10, 4352, 135168, 233472),
-    ]
-    codes = ["no-opt-in", "carveout-rounded", "model-mismatch", "model-mismatch", "over-48k"]
-    assert (pick(report["findings"], "code"), report["notes"]) == (codes, [])
+FORMAT_1_LOGS = {
+    "format-1.jsonl": (
+        [
+            ("reduce<float, 256>", 1, 53248, None, None),
+            ("gemm<float, 128>", 7, 24576, 102400, 233472),
+            ("reduce<float, 256>", 3, 53248, 233472, 233472),
+            ("reduce<float, 256>", 10, 4352, 135168, 233472),
+        ],
+        ["no-opt-in", "carveout-rounded", "model-mismatch", "model-mismatch", "over-48k"],
+    ),
+    "format-1-gpu.jsonl": (
+        [
+            ("reduce<float, 256>", 1, 53248, None, None),
+            ("gemm<float, 128>", 7, 24576, 102400, 102400),
+            ("reduce<float, 256>", 3 + 5, 53248, 233472, 233472),  # its two sizes share a row
+        ],
+        ["no-opt-in", "carveout-rounded", "over-48k"],
+    ),
+}
 
 
-def test_log_of_format_1_from_a_gpu(machine):
-    """Every later version must read this one too."""
-    report = machine.json("report", ROOT / "tests/data/format-1-gpu.jsonl")
+@pytest.mark.parametrize("name", FORMAT_1_LOGS)
+def test_log_of_format_1(machine, name):
+    """Every later version must read these files as they are."""
+    shapes, codes = FORMAT_1_LOGS[name]
+    report = machine.json("report", ROOT / "tests/data" / name)
     fields = ("kernel", "launches", "requested_bytes", "carveout_bytes", "measured_bytes_max")
-    assert pick(report["shapes"], *fields) == [
-        ("reduce<float, 256>", 1, 53248, None, None),
-        ("gemm<float, 128>", 7, 24576, 102400, 102400),
-        ("reduce<float, 256>", 3 + 5, 53248, 233472, 233472),  # its two sizes share a row
-    ]
-    codes = ["no-opt-in", "carveout-rounded", "over-48k"]
+    assert pick(report["shapes"], *fields) == shapes
     assert (pick(report["findings"], "code"), report["notes"]) == (codes, [])
 
 
