@@ -114,14 +114,14 @@ static inline void *target_for(const void *caller, int version, int hook)
 
 /* Exported under a non-default version (one @), so that only a binary linked against that very
  * runtime binds to it, and dlsym never finds it. */
+/* clang-format off */
 #define VERSION(index, name, symbol, handler)                                                      \
     SMW_EXPORT __attribute__((used)) int smw_versioned_##index##symbol SMW_PARAMETERS(handler);    \
     __asm__(".symver smw_versioned_" #index #symbol ", " #symbol "@" name);                        \
     SMW_HOT ENTRY(smw_versioned_##index##symbol, symbol, handler,                                  \
-                  target_for(__builtin_return_address(0), index,                                   \
-                             HOOK_##symbol)) static ENTRY(by_pointer_##index##symbol, symbol,      \
-                                                          handler,                                 \
-                                                          pointer_targets[index][HOOK_##symbol])
+                  target_for(__builtin_return_address(0), index, HOOK_##symbol))                   \
+    static ENTRY(by_pointer_##index##symbol, symbol, handler, pointer_targets[index][HOOK_##symbol])
+/* clang-format on */
 #define X(symbol, handler) SMW_RUNTIME_VERSIONS(VERSION, symbol, handler)
 SMW_RUNTIME_HOOKS(X)
 #undef X
