@@ -14,6 +14,7 @@ model_sources = files(
 core_sources = model_sources + files(
   'base/escape.c',
   'base/table.c',
+  'base/timeline.c',
   'check/finding.c',
   'check/judge.c',
   'check/names.c',
@@ -68,6 +69,7 @@ preload_sources = naming_sources + files(
   'hook/sanitizer.c',
   'host/clock.c',
   'host/log_file.c',
+  'host/moment.c',
   'host/python.c',
   'watch/attribute.c',
   'watch/call.c',

@@ -4,7 +4,18 @@ check = dependency('check', required: false)
 if check.found() and not meson.is_cross_build()
   unit = executable(
     'unit',
-    files('api.c', 'base.c', 'choices.c', 'findings.c', 'main.c', 'model.c', 'names.c', 'settings.c'),
+    files(
+      'api.c',
+      'base.c',
+      'choices.c',
+      'findings.c',
+      'main.c',
+      'model.c',
+      'names.c',
+      'settings.c',
+      'times.c',
+      '../../src/host/moment.c',
+    ),
     c_args: ['-Wno-conversion', '-Wno-format-extra-args'],
     include_directories: [sources_dir, public_dir],
     link_with: [core, model],
