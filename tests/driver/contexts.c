@@ -1,6 +1,7 @@
 /* Devices and contexts. */
 #include <stdio.h>
 
+#include "observer.h"
 #include "standin.h"
 
 static const struct device models[] = {
@@ -20,6 +21,7 @@ struct CUctx_st contexts[MAX_CONTEXTS]; /* the primary ones first */
 
 static _Thread_local CUcontext stack[8];
 static _Thread_local int top;
+static _Thread_local long reads;
 
 CUresult cuInit(unsigned flags)
 {
@@ -175,6 +177,72 @@ CUresult cuCtxCreate_v2(CUcontext *context, unsigned flags, CUdevice device)
     return fail(CUDA_ERROR_OUT_OF_MEMORY);
 }
 
+CUresult cuCtxCreate(CUcontext *context, unsigned flags, CUdevice device)
+{
+    return cuCtxCreate_v2(context, flags, device);
+}
+
+#ifndef OLD_DRIVER
+CUresult cuCtxCreate_v3(CUcontext *context, CUexecAffinityParam *affinities, int count,
+                        unsigned flags, CUdevice device)
+{
+    return affinities || count ? fail(CUDA_ERROR_NOT_SUPPORTED)
+                               : cuCtxCreate_v2(context, flags, device);
+}
+
+CUresult cuCtxCreate_v4(CUcontext *context, CUctxCreateParams *parameters, unsigned flags,
+                        CUdevice device)
+{
+    return parameters ? fail(CUDA_ERROR_NOT_SUPPORTED) : cuCtxCreate_v2(context, flags, device);
+}
+
+CUresult cuDeviceGetDevResource(CUdevice device, CUdevResource *resource, CUdevResourceType type)
+{
+    *resource = (CUdevResource){.type = type, .sm.smCount = (unsigned)devices[device].sm_count};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevSmResourceSplitByCount(CUdevResource *parts, unsigned *count,
+                                     const CUdevResource *whole, CUdevResource *rest,
+                                     unsigned flags, unsigned least_sms)
+{
+    if (!*count || rest || flags || least_sms > whole->sm.smCount)
+        return fail(CUDA_ERROR_INVALID_VALUE);
+    *parts = (CUdevResource){.type = whole->type, .sm.smCount = least_sms};
+    *count = 1;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevResourceGenerateDesc(CUdevResourceDesc *description, CUdevResource *resources,
+                                   unsigned count)
+{
+    *description = (CUdevResourceDesc)resources;
+    return count == 1 ? CUDA_SUCCESS : fail(CUDA_ERROR_NOT_SUPPORTED);
+}
+
+/* Here a green context is a context like any other, but is not made current. */
+CUresult cuGreenCtxCreate(CUgreenCtx *green, CUdevResourceDesc description, CUdevice device,
+                          unsigned flags)
+{
+    if (!description || flags != CU_GREEN_CTX_DEFAULT_STREAM)
+        return fail(CUDA_ERROR_INVALID_VALUE);
+    CUresult result = cuCtxCreate_v2((CUcontext *)green, 0, device);
+    top -= !result;
+    return result;
+}
+
+CUresult cuCtxFromGreenCtx(CUcontext *context, CUgreenCtx green)
+{
+    *context = (CUcontext)green;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGreenCtxDestroy(CUgreenCtx green)
+{
+    return cuCtxDestroy_v2((CUcontext)green);
+}
+#endif
+
 CUresult cuCtxSetCurrent(CUcontext context)
 {
     stack[top] = context;
@@ -193,8 +261,14 @@ CUresult cuCtxPopCurrent_v2(CUcontext *context)
     return CUDA_SUCCESS;
 }
 
+long standin_context_reads(void)
+{
+    return reads;
+}
+
 CUresult cuCtxGetCurrent(CUcontext *context)
 {
+    reads++;
     *context = current();
     return device_count ? CUDA_SUCCESS : fail(CUDA_ERROR_NOT_INITIALIZED);
 }

@@ -17,3 +17,4 @@ struct standin_observer {
 void standin_observe(const struct standin_observer *observer);
 long standin_failed_calls(void);
 long standin_attribute_reads(void);
+long standin_context_reads(void); /* by this thread */

@@ -89,6 +89,7 @@ def test_log_that_cannot_be_written_costs_one_message(machine, options, cause):
     run = machine.steps(*steps, FAIL_ON="error", cupti=False, **options)
     assert (run.status, warnings(run)) == (86, 1)
     assert cause in run.stderr
+    assert "smemwatch: 6,001 launches (1 refused)" in run.stderr
     assert len(set(run.printed("signals"))) == 1
     assert all(log.records[0]["type"] == "process" for log in run.logs)
 
@@ -118,6 +119,12 @@ def test_log_starts_anew_after_rotation(machine, rotation):
     assert pick(run.log.records[:3], "type") == ["process", "device", "kernel"]
     assert len(run.launches) >= 6001
     assert pick([run.log.summary], "launches", "complete") == [(12003, False)]
+
+
+def test_repeats_that_wait_for_a_lost_log_are_still_counted(machine):
+    steps = ["shell mkdir logs", *BEFORE, "shell rm -r logs", "launch k times=100"]
+    run = machine.steps(*steps, LOG="logs/a.jsonl", cupti=False)
+    assert "smemwatch: 3,100 launches; no findings; log (incomplete)" in run.stderr
 
 
 def test_graph_is_recorded_again_after_rotation(machine):

@@ -58,6 +58,13 @@ def test_capture_into_a_graph_joins_its_nodes(machine):
     assert run.log.summary["launches"] == 5
 
 
+def test_first_run_of_a_captured_shape_is_no_repeat(machine):
+    steps = ["kernel k", "stream s", "capture s", "launch k stream=s times=2", "end-capture s g"]
+    run = machine.steps(*steps, "launch k stream=s times=3", LOG_MODE="unique")
+    assert pick(run.launches, "captured") == [True, False]
+    assert pick([run.log.summary], "launches", "captured_launches") == [(3, 2)]
+
+
 def test_our_queries_leave_a_capture_intact(machine):
     run = machine.steps(
         "kernel k as=kernel",

@@ -219,3 +219,17 @@ def test_times_are_nanoseconds_since_the_start(machine):
     run = machine.steps("kernel k", "launch k times=3", "shell sleep 0.2", "launch k", cupti=False)
     *_, earlier, later = pick(run.launches, "time_ns")
     assert 0 < earlier < later - 200_000_000 < time.monotonic_ns() - before - 200_000_000
+
+
+@pytest.mark.parametrize("mode", ["all", "sync"])
+def test_times_agree_with_the_programs_own_clock(machine, mode):
+    timed = ["clock-us", "launch k", "clock-us"]
+    pauses = ["0", "0.01", "0.15", "0", "0.03"]  # the log's writer wakes every 0.1 s
+    steps = [step for pause in pauses for step in (*timed, f"shell sleep {pause}")]
+    run = machine.steps("kernel k", "launch k times=3", *steps, LOG_MODE=mode, cupti=False)
+    clock = run.printed("clock-us")
+    logged = [ns / 1000 for ns in pick(run.launches, "time_ns")[3:]]
+    # The two clocks start apart. One offset must put every launch between its two readings.
+    least = max(before - us for before, us in zip(clock[::2], logged, strict=True))
+    most = min(after - us for after, us in zip(clock[1::2], logged, strict=True))
+    assert least <= most + 20

@@ -61,6 +61,40 @@ def test_each_context_has_its_own_function(machine):
     run.says("no-opt-in", "in another context or module opted in")
 
 
+@pytest.mark.parametrize("via", ["v2", "v3", "v4"])
+def test_known_shape_in_a_second_context(machine, via):
+    steps = ["kernel k as=kernel", "opt-in k 65536 on=function", "launch k times=3"]
+    run = machine.steps(*steps, f"context 0 via={via}", "launch k", "device 0", "launch k")
+    assert pick(run.launches, "dynamic_limit") == [65536] * 3 + [49152, 65536]
+
+
+@pytest.mark.parametrize("second", ["device 1", "context 1 via=v1", "context 1 via=green"])
+def test_known_shape_on_a_second_device(machine, second):
+    steps = ["kernel k as=kernel", "launch k times=3", second, "launch k times=3"]
+    run = machine.steps(*steps, "device 0", "launch k", gpus="9.0,7.5")
+    assert pick(run.launches, "device") == [0, 0, 0, 1, 1, 1, 0]
+
+
+def test_context_made_past_our_hooks_is_noticed_at_its_first_new_shape(machine):
+    steps = ["kernel k as=kernel", "opt-in k 65536 on=function", "launch k times=3"]
+    run = machine.steps(*steps, "context 0 via=unseen", "launch k dynamic=128", "launch k")
+    assert pick(run.launches, "dynamic_limit") == [65536] * 3 + [49152] * 2
+
+
+def test_stream_of_a_context_made_past_our_hooks(machine):
+    steps = ["kernel k as=kernel", "launch k times=3", "context 1 via=unseen", "stream s"]
+    run = machine.steps(*steps, "device 0", "launch k stream=s", gpus="9.0,7.5")
+    assert pick(run.launches, "device") == [0, 0, 0, 1]
+
+
+def test_green_context_comes_and_goes(machine):
+    launch = "launch k dynamic=65536 times=2"
+    green = ["context 0 via=green", launch, "sync", "destroy-context"]
+    run = machine.steps("kernel k as=kernel", "opt-in k 65536", launch, *green, *green, launch)
+    assert run.printed("context") + run.printed("destroy-context") == [0] * 4
+    assert pick(run.launches, "kernel", "dynamic_limit", "result") == [("k", 65536, 0)] * 8
+
+
 def test_kernel_runs_on_its_streams_device(machine):
     steps = ["kernel k as=kernel", "opt-in k 65536 device=1", "device 1", "stream s", "device 0"]
     run = machine.steps(*steps, "launch k stream=s", "launch k", gpus="9.0,7.5")
@@ -91,6 +125,12 @@ def test_value_set_back_and_forth(machine):
 
 def test_launch_without_a_context(machine):
     run = machine.steps("kernel k as=kernel", "leave-context", "launch k dynamic=65536")
+    assert run.codes == ["other-cause"]
+
+
+def test_known_shape_without_a_context_is_on_no_device(machine):
+    run = machine.steps("kernel k as=kernel", "launch k times=3", "leave-context", "launch k")
+    assert pick(run.launches, "device") == [0, 0, 0, None]
     assert run.codes == ["other-cause"]
 
 

@@ -10,7 +10,7 @@ driver_program = {
   'dependencies': system_libraries,
 }
 
-steps_sources = files('steps/graphs.c', 'steps/host.c', 'steps/kernels.c', 'steps/main.c')
+steps_sources = files('steps/contexts.c', 'steps/graphs.c', 'steps/host.c', 'steps/kernels.c', 'steps/main.c')
 executable('run_steps', steps_sources, kwargs: driver_program)
 if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
   executable(

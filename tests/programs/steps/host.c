@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "steps.h"
@@ -228,6 +229,18 @@ static int counted(const struct step *step)
     return (int)(counter() - before);
 }
 
+/* Microseconds since the first such step. */
+static int clock_us(const struct step *step)
+{
+    (void)step;
+    static long first;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    long us = now.tv_sec * 1000000 + now.tv_nsec / 1000;
+    first = first ? first : us;
+    return (int)(us - first);
+}
+
 static int peak_kib(const struct step *step)
 {
     (void)step;
@@ -310,6 +323,7 @@ const struct verb host_verbs[] = {
     {"errno", errno_after},
     {"dlerror", dlerror_after},
     {"counted", counted},
+    {"clock-us", clock_us},
     {"peak-kib", peak_kib},
     {"signals", signal_state},
     {"has-symbol", has_symbol},

@@ -307,51 +307,6 @@ static int capability(const struct step *step)
     return 10 * major + minor;
 }
 
-static int use_device(const struct step *step)
-{
-    CUresult result = CALL(cuDevicePrimaryCtxRetain)(&context, (int)number_at(step, 1));
-    return result ? result : cuCtxSetCurrent(context);
-}
-
-static int reset(const struct step *step)
-{
-    CUresult result = CALL(cuDevicePrimaryCtxReset_v2)((int)number_at(step, 1));
-    return result ? (int)result : use_device(step);
-}
-
-static int new_context(const struct step *step)
-{
-    return CALL(cuCtxCreate_v2)(&context, 0, (int)number_at(step, 1));
-}
-
-static int destroy_context(const struct step *step)
-{
-    (void)step;
-    CUresult result = CALL(cuCtxDestroy_v2)(context);
-    cuCtxGetCurrent(&context);
-    return result;
-}
-
-static int leave_context(const struct step *step)
-{
-    (void)step;
-    return cuCtxSetCurrent(NULL);
-}
-
-static int new_stream(const struct step *step)
-{
-    CUstream *stream = (CUstream *)&thing(step->words[1])->handle;
-    if (*stream)
-        CALL(cuStreamDestroy_v2)(*stream);
-    return cuStreamCreate(stream, 0);
-}
-
-static int synchronise(const struct step *step)
-{
-    (void)step;
-    return cuCtxSynchronize();
-}
-
 /* null K N: gives the Nth hooked call a null pointer. The real driver crashes on some. */
 static int call_with_null(const struct step *step)
 {
@@ -415,13 +370,6 @@ const struct verb kernel_verbs[] = {
     {"query-bytes", query_bytes},
     {"device-attribute", device_attribute},
     {"capability", capability},
-    {"device", use_device},
-    {"reset", reset},
-    {"context", new_context},
-    {"destroy-context", destroy_context},
-    {"leave-context", leave_context},
-    {"stream", new_stream},
-    {"sync", synchronise},
     {"null", call_with_null},
     {NULL, NULL},
 };

@@ -100,7 +100,7 @@ void *by_route(const char *name, void *linked)
 
 static int run_step(const struct step *step)
 {
-    const struct verb *lists[] = {kernel_verbs, graph_verbs, host_verbs};
+    const struct verb *lists[] = {kernel_verbs, context_verbs, graph_verbs, host_verbs};
     for (size_t i = 0; i < COUNT(lists); i++)
         for (const struct verb *verb = lists[i]; verb->name; verb++)
             if (step->count && strcmp(verb->name, step->words[0]) == 0)

@@ -27,7 +27,7 @@ struct verb {
 };
 
 /* Each list ends with a null name. */
-extern const struct verb kernel_verbs[], graph_verbs[], host_verbs[];
+extern const struct verb kernel_verbs[], context_verbs[], graph_verbs[], host_verbs[];
 
 /* The value of `key=...`. */
 const char *text_of(const struct step *step, const char *key, const char *otherwise);
