@@ -7,6 +7,8 @@
 #define SMW_HOT __attribute__((hot, flatten))
 /* ...except these. */
 #define SMW_COLD __attribute__((cold, noinline))
+/* Out of line too, but built for speed: some programs go this way with every launch. */
+#define SMW_WARM __attribute__((noinline, flatten))
 /* Puts the small variables that every launch reads side by side. */
 #define SMW_HOT_DATA __attribute__((section(".data.hot")))
 /* The likely way falls through, which is what a processor assumes of a branch it has forgotten. */

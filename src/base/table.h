@@ -17,9 +17,11 @@ struct smw_table {
     size_t count;
 };
 
+#define SMW_HASH_FACTOR 0x9e3779b97f4a7c15U
+
 static inline uint64_t smw_hash_word(uint64_t hash, uint64_t word)
 {
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+    hash = (hash ^ word) * SMW_HASH_FACTOR;
     return hash ^ hash >> 32;
 }
 

@@ -92,11 +92,11 @@ __attribute__((always_inline)) static inline enum admission admit(struct smw_cal
                                                                   enum route route)
 {
     call->real = atomic_load_explicit(&targets[route][hook], memory_order_acquire);
-    if (SMW_RARELY(!call->real))
-        call->real = find_next_definition(hook);
-    bool is_watching = smw_is_watching();
-    if (SMW_RARELY(!call->real))
+    if (SMW_RARELY(!call->real) && !(call->real = find_next_definition(hook))) {
+        (void)smw_is_watching(); /* bad settings end the process even with no driver */
         return NO_TARGET;
+    }
+    bool is_watching = smw_is_watching();
     if (!is_exclusive(hook))
         return is_watching ? WATCH : PASS;
     /* One call is one record, however many of our entry points it passes. */

@@ -40,6 +40,11 @@ static inline struct smw_launch_request plain_request(void *handle, SMW_GRID_AND
 }
 
 /* The full ways take nothing by address, so that the short way need not keep it in memory. */
+static inline struct smw_call copy_of(const struct smw_call *call)
+{
+    return (struct smw_call){call->real, call->api, call->null_stream, NULL};
+}
+
 SMW_COLD static int launch_in_full SMW_AFTER(struct smw_call given, SMW_PARAMETERS(launch))
 {
     const struct smw_call *call = &given;
@@ -52,11 +57,9 @@ SMW_HANDLER(launch)
 {
     struct smw_launch_request request = plain_request(handle, gx, gy, gz, bx, by, bz, bytes);
     struct smw_glance glance;
-    if (!smw_glance(&glance, &request, explicit_stream(call, stream)))
-        return launch_in_full SMW_AFTER(*call, SMW_ARGUMENTS(launch));
-    int result = SMW_FORWARD(launch);
-    smw_end_glance(&glance, call->api, &request, result);
-    return result;
+    if (!smw_glance(&glance, call->api, &request, explicit_stream(call, stream)))
+        return launch_in_full SMW_AFTER(copy_of(call), SMW_ARGUMENTS(launch));
+    return smw_end_glance(&glance, SMW_FORWARD(launch));
 }
 
 SMW_HANDLER(launch_cooperative)
@@ -133,14 +136,12 @@ SMW_COLD static int launch_ex_in_full SMW_AFTER(struct smw_call given, SMW_PARAM
 SMW_HANDLER(launch_ex)
 {
     if (SMW_RARELY(!config))
-        return launch_ex_in_full SMW_AFTER(*call, SMW_ARGUMENTS(launch_ex));
+        return launch_ex_in_full SMW_AFTER(copy_of(call), SMW_ARGUMENTS(launch_ex));
     struct smw_launch_request request = configured_request(config, handle);
     struct smw_glance glance;
-    if (!smw_glance(&glance, &request, explicit_stream(call, config->stream)))
-        return launch_ex_in_full SMW_AFTER(*call, SMW_ARGUMENTS(launch_ex));
-    int result = SMW_FORWARD(launch_ex);
-    smw_end_glance(&glance, call->api, &request, result);
-    return result;
+    if (!smw_glance(&glance, call->api, &request, explicit_stream(call, config->stream)))
+        return launch_ex_in_full SMW_AFTER(copy_of(call), SMW_ARGUMENTS(launch_ex));
+    return smw_end_glance(&glance, SMW_FORWARD(launch_ex));
 }
 
 /* One record for each device. */

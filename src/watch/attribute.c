@@ -132,7 +132,7 @@ static void examine(struct smw_setter *setter, int result, int32_t value)
             smw_note_opt_in(target, setter->scope == SMW_ON_FUNCTION, api, &event.change,
                             setter->earlier_value);
         tally = smw_tally_event(&event, target, &draft);
-        smw_record_call(tally, (struct smw_occasion){.api = api});
+        smw_record_call(&(struct smw_entry){.tally = tally, .api = api});
         smw_report_tally(&event, target, tally);
     }
     /* Only a call that changed nothing proves that its repeats will change nothing. */
@@ -156,7 +156,6 @@ void smw_setter_end(struct smw_setter *setter, int result)
         !smw_memo_still_holds(&setter->memo, setter->stamp))
         end_in_full(setter, result);
     else if (setter->memo.tally)
-        smw_record_accepted(
-            setter->memo.tally,
-            (struct smw_occasion){.api = smw_claim_api(SMW_ATTRIBUTE_CALL, setter->api)});
+        smw_record_repeat(&(struct smw_entry){
+            .tally = setter->memo.tally, .api = smw_claim_api(SMW_ATTRIBUTE_CALL, setter->api)});
 }

@@ -16,7 +16,7 @@ struct smw_runtime_call {
     const char *api;
     uint64_t dynamic_bytes;  /* of a launch, before the runtime cuts them to 32 bits */
     enum smw_call_kind kind; /* outside one it is SMW_NO_CALL, and the rest is stale */
-    bool recorded;
+    bool recorded;           /* a launch has reached the driver */
 };
 
 struct smw_thread_calls {
@@ -42,13 +42,14 @@ static inline uint64_t smw_uncut_bytes(uint64_t bytes)
                : bytes;
 }
 
-/* The API to put in the record that is about to be made. It has no branch, since calls through the
- * runtime and past it come mixed. */
+/* The API to put in the record that is about to be made. Both names are loaded first, so that it
+ * needs no branch: calls through the runtime and past it come mixed. */
 static inline const char *smw_claim_api(enum smw_call_kind kind, const char *driver_api)
 {
-    bool is_part = smw_calls.runtime.kind == kind;
-    smw_calls.runtime.recorded |= is_part;
-    return (const char *[]){driver_api, smw_calls.runtime.api}[is_part];
+    const char *outer = smw_calls.runtime.api;
+    if (kind == SMW_LAUNCH_CALL)
+        smw_calls.runtime.recorded = true;
+    return smw_calls.runtime.kind == kind ? outer : driver_api;
 }
 
 /* The runtime tries a call before it has a context, and tries again once it has made one. Such a

@@ -2,56 +2,80 @@
 
 #include "base/hot.h"
 #include "watch/call.h"
+#include "watch/contexts.h"
 #include "watch/report.h"
 #include "watch/streams.h"
 
-bool smw_glance(struct smw_glance *glance, const struct smw_launch_request *request, void *stream)
+SMW_WARM static void *ask_for_context(void *stream)
+{
+    return smw_context_of_stream(stream, false);
+}
+
+bool smw_glance(struct smw_glance *glance, const char *api,
+                const struct smw_launch_request *request, void *stream)
 {
     if (SMW_RARELY(smw_session.acts_before_launches || smw_has_open_captures() ||
-                   smw_uncut_bytes(request->dynamic_bytes) != request->dynamic_bytes))
+                   smw_calls.runtime.dynamic_bytes > UINT32_MAX))
         return false;
+    glance->moment = SMW_USUALLY(smw_journal_takes_repeats()) ? smw_this_moment() : 0;
+    glance->api = api;
+    glance->stream = stream;
+    glance->grid = (struct smw_dim3){request->grid.x, request->grid.y, request->grid.z};
+    glance->cooperative = request->cooperative;
     glance->stamp = atomic_load_explicit(&smw_now, memory_order_acquire);
-    if (SMW_RARELY(!smw_launch_key(&glance->key, request, smw_context_of_stream(stream, false))))
+    void *context = smw_sole_context();
+    if (SMW_RARELY(!context) || SMW_RARELY(!smw_is_default_stream(stream)))
+        context = ask_for_context(stream);
+    if (SMW_RARELY(!smw_launch_key(&glance->key, request, context)))
         return false;
-    smw_memo_prefetch(&glance->key);
-    glance->time_ns = SMW_USUALLY(smw_journal_takes_repeats()) ? smw_elapsed_ns() : 0;
-    return true;
+    glance->slot = smw_memo_prefetch(&glance->key);
+    return SMW_USUALLY(glance->slot);
 }
 
-/* By value, so that the short way need not keep these in memory. */
-SMW_COLD static void go_the_full_way(struct smw_glance glance, const char *api,
-                                     struct smw_dim3 grid, bool cooperative, int result)
+SMW_COLD static int go_the_full_way(const struct smw_glance *glance, int result)
 {
+    /* The key's context may be a guess: a launch can fail for want of one. */
     struct smw_launch launch = {
-        .api = api,
-        .request = smw_request_of_key(&glance.key),
-        .context = (void *)glance.key.words[1],
+        .api = glance->api,
+        .request = smw_request_of_key(&glance->key),
+        .context = ask_for_context(glance->stream),
         .carveout_override = SMW_UNKNOWN,
         .limit_before_bytes = SMW_UNKNOWN,
-        .has_key = true,
-        .time_ns = glance.time_ns,
-        .stamp = glance.stamp,
-        .key = glance.key,
+        .moment = glance->moment,
+        .stamp = glance->stamp,
     };
-    launch.request.grid = grid;
-    launch.request.cooperative = cooperative;
+    launch.request.grid = glance->grid;
+    launch.request.cooperative = glance->cooperative;
+    launch.has_key = smw_launch_key(&launch.key, &launch.request, launch.context);
     smw_launch_end(&launch, result);
+    return result;
 }
 
-void smw_end_glance(const struct smw_glance *glance, const char *api,
-                    const struct smw_launch_request *request, int result)
+static inline void record(const struct smw_glance *glance, struct smw_tally *tally)
 {
-    struct smw_dim3 grid = {request->grid.x, request->grid.y, request->grid.z};
+    smw_record_repeat(
+        &(struct smw_entry){.tally = tally,
+                            .moment = glance->moment,
+                            .api = smw_claim_api(SMW_LAUNCH_CALL, glance->api),
+                            .grid = {glance->grid.x, glance->grid.y, glance->grid.z}});
+}
+
+SMW_WARM static int look_further(const struct smw_glance *glance, int result)
+{
     struct smw_memo_value known;
-    if (SMW_RARELY(result != SMW_SUCCESS || !smw_memo_find(&glance->key, &known) ||
-                   !smw_memo_still_holds(&known, glance->stamp))) {
-        go_the_full_way(*glance, api, grid, request->cooperative, result);
-        return;
-    }
-    /* Programs launch their kernels in the same order each time round. */
-    __builtin_prefetch(atomic_load_explicit(&known.tally->next, memory_order_relaxed), 1);
-    smw_record_accepted(known.tally,
-                        (struct smw_occasion){.time_ns = glance->time_ns,
-                                              .api = smw_claim_api(SMW_LAUNCH_CALL, api),
-                                              .grid = grid});
+    if (result != SMW_SUCCESS || !smw_memo_find(&glance->key, &known) ||
+        !smw_memo_still_holds(&known, glance->stamp))
+        return go_the_full_way(glance, result);
+    record(glance, known.tally);
+    return SMW_SUCCESS;
+}
+
+int smw_end_glance(const struct smw_glance *glance, int result)
+{
+    struct smw_tally *tally;
+    if (SMW_RARELY(result != SMW_SUCCESS) ||
+        SMW_RARELY(!smw_memo_is_at(glance->slot, &glance->key, glance->stamp, &tally)))
+        return look_further(glance, result);
+    record(glance, tally);
+    return SMW_SUCCESS;
 }

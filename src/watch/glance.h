@@ -1,17 +1,23 @@
-/* The short way for a launch whose shape is known: a key, a look-up, a count and a queued entry.
- * Anything else goes the full way, through launch.h. */
+/* The short way for a launch whose shape is known: a key, a look-up and a queued entry. Anything
+ * else goes the full way, through launch.h. */
 #pragma once
 
 #include "watch/launch.h"
 
 struct smw_glance {
     struct smw_memo_key key;
+    struct smw_memo_slot *slot;
     smw_stamp stamp;
-    int64_t time_ns;
+    smw_moment moment;
+    const char *api;
+    void *stream;
+    struct smw_dim3 grid;
+    bool cooperative;
 };
 
 /* Before the real call. False if the launch must go the full way from the start. */
-bool smw_glance(struct smw_glance *glance, const struct smw_launch_request *request, void *stream);
-/* After it. Records the launch, one way or the other. Might not return, by policy. */
-void smw_end_glance(const struct smw_glance *glance, const char *api,
-                    const struct smw_launch_request *request, int result);
+bool smw_glance(struct smw_glance *glance, const char *api,
+                const struct smw_launch_request *request, void *stream);
+/* After it. Records the launch, one way or the other, and returns `result`. Might not return, by
+ * policy. */
+int smw_end_glance(const struct smw_glance *glance, int result);

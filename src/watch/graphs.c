@@ -98,8 +98,8 @@ static void publish(const char *api, void *handle)
     smw_unlock();
     if (kernels)
         smw_journal_graph(&record, kernels, (size_t)count,
-                          &(struct smw_occasion){
-                              .time_ns = smw_elapsed_ns(), .api = api, .thread = smw_thread_id()});
+                          &(struct smw_entry){
+                              .moment = smw_this_moment(), .api = api, .thread = smw_thread_id()});
     free(kernels);
 }
 
@@ -245,11 +245,14 @@ static void expect_measurements(void *handle, uint32_t correlation)
     free(kernels);
 }
 
-void smw_graph_replayed(const char *api, void *handle, int64_t time_ns, int result)
+void smw_graph_replayed(const char *api, void *handle, smw_moment moment, int result)
 {
     uint32_t correlation = smw_session.settings.measure ? smw_take_correlation() : 0;
     struct smw_entry entry = {
-        .occasion = {.time_ns = time_ns, .api = api, .thread = smw_thread_id(), .result = result},
+        .moment = moment,
+        .api = api,
+        .thread = smw_thread_id(),
+        .result = result,
         .graph_id = SMW_UNKNOWN,
         .kernel_count = SMW_UNKNOWN,
     };
@@ -278,7 +281,8 @@ void smw_graph_replayed(const char *api, void *handle, int64_t time_ns, int resu
         if (correlation)
             expect_measurements(handle, correlation);
     }
-    smw_journal_call(&entry, is_repeat, false);
+    if (!is_repeat || smw_intake != SMW_QUEUE || !smw_sink_queue(&entry))
+        smw_journal_call(&entry, is_repeat ? SMW_REPEAT : SMW_NEW);
 }
 
 void smw_graphs_after_fork(void)

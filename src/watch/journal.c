@@ -23,43 +23,44 @@ static bool introduce(struct smw_kernel *kernel, struct smw_device *device, bool
     return true;
 }
 
+static struct smw_occasion occasion_of(const struct smw_entry *entry)
+{
+    return (struct smw_occasion){.time_ns = smw_ns_since_start(entry->moment),
+                                 .api = entry->api,
+                                 .thread = entry->thread,
+                                 .grid = entry->grid,
+                                 .captured = entry->captured,
+                                 .result = entry->result};
+}
+
 static void write_entry(const struct smw_entry *entry)
 {
+    struct smw_occasion occasion = occasion_of(entry);
     const struct smw_tally *tally = entry->tally;
     if (tally && !introduce(tally->kernel, tally->device, false))
         return;
     if (!tally) {
-        smw_write_graph_launch(smw_sink_line(), entry->graph_id, entry->kernel_count,
-                               &entry->occasion);
+        smw_write_graph_launch(smw_sink_line(), entry->graph_id, entry->kernel_count, &occasion);
     } else if (tally->is_attribute) {
-        smw_write_attribute(smw_sink_line(), &tally->kernel->record, &tally->change,
-                            &entry->occasion);
+        smw_write_attribute(smw_sink_line(), &tally->kernel->record, &tally->change, &occasion);
     } else {
         struct smw_shape_record shape = smw_shape_record(tally);
-        smw_write_launch(smw_sink_line(), &shape, &entry->occasion);
+        smw_write_launch(smw_sink_line(), &shape, &occasion);
     }
     smw_sink_end_line(false);
 }
 
-SMW_COLD static void write_at_once(struct smw_entry entry, bool is_repeat, bool could_wait)
+SMW_COLD void smw_journal_call(const struct smw_entry *entry, enum smw_urgency urgency)
 {
-    if (is_repeat && smw_session.settings.log_mode == SMW_LOG_UNIQUE)
+    if (urgency != SMW_NEW &&
+        (!smw_journal_takes_repeats() || smw_session.settings.log_mode == SMW_LOG_UNIQUE))
         return;
     struct smw_borrowed borrowed = smw_borrow_thread();
     if (smw_sink_begin(write_entry, false)) {
-        write_entry(&entry);
-        smw_sink_end(could_wait);
+        write_entry(entry);
+        smw_sink_end(urgency == SMW_REPEAT);
     }
     smw_return_thread(borrowed);
-}
-
-void smw_journal_call(const struct smw_entry *entry, bool is_repeat, bool at_once)
-{
-    enum smw_intake intake = atomic_load_explicit(&smw_intake, memory_order_acquire);
-    if (SMW_USUALLY(is_repeat && intake == SMW_QUEUE && !at_once && smw_sink_queue(entry)))
-        return;
-    if (!is_repeat || intake != SMW_DROP)
-        write_at_once(smw_copy_entry(entry), is_repeat, is_repeat && !at_once);
 }
 
 void smw_journal_finding(const struct smw_finding_record *finding, struct smw_kernel *kernel,
@@ -86,14 +87,15 @@ void smw_journal_measured(const struct smw_tally *tally, int32_t carveout_bytes)
 }
 
 void smw_journal_graph(const struct smw_graph_record *graph, const struct smw_graph_kernel *kernels,
-                       size_t count, const struct smw_occasion *occasion)
+                       size_t count, const struct smw_entry *call)
 {
     if (!smw_sink_begin(write_entry, false))
         return;
     for (size_t i = 0; i < count; i++)
         introduce(kernels[i].tally->kernel, kernels[i].tally->device, false);
     struct smw_text *line = smw_sink_line();
-    smw_write_graph_open(line, graph, occasion);
+    struct smw_occasion occasion = occasion_of(call);
+    smw_write_graph_open(line, graph, &occasion);
     for (size_t i = 0; i < count; i++) {
         struct smw_shape_record shape = smw_shape_record(kernels[i].tally);
         smw_write_graph_kernel(line, i, &shape, kernels[i].grid);
@@ -120,12 +122,17 @@ static void write_counts(struct smw_text *line, bool of_attributes)
     }
 }
 
-void smw_journal_summary(const struct smw_totals *totals)
+struct smw_totals smw_journal_summary(uint64_t audible[SMW_CODE_COUNT])
 {
-    if (!smw_sink_path() || !smw_sink_begin(write_entry, true))
-        return;
+    bool is_open = smw_sink_path() && smw_sink_begin(write_entry, true);
+    /* What a full or failed log has left in the queue counts too. */
+    if (!is_open || !smw_sink_is_complete())
+        smw_queue_drain(NULL, false);
+    struct smw_totals totals = smw_add_up(audible);
+    if (!is_open)
+        return totals;
     struct smw_text *line = smw_sink_line();
-    smw_write_summary_open(line, totals, smw_sink_is_complete());
+    smw_write_summary_open(line, &totals, smw_sink_is_complete());
     write_counts(line, false);
     smw_write_summary_attributes(line);
     write_counts(line, true);
@@ -133,4 +140,5 @@ void smw_journal_summary(const struct smw_totals *totals)
     smw_sink_end_line(true);
     smw_sink_seal();
     smw_sink_end(false);
+    return totals;
 }

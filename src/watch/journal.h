@@ -15,13 +15,19 @@ static inline bool smw_journal_takes_repeats(void)
     return atomic_load_explicit(&smw_intake, memory_order_acquire) != SMW_DROP;
 }
 
-/* A launch, attribute call or replay. If `at_once`, it is in the file on return. A repeat's tally
- * must be a remembered one. */
-void smw_journal_call(const struct smw_entry *entry, bool is_repeat, bool at_once);
+enum smw_urgency {
+    SMW_NEW,
+    SMW_REFUSED_AGAIN,
+    SMW_REPEAT, /* later ones may be queued */
+};
+
+/* A launch, attribute call or replay that was not queued. It is in the file on return, if the log
+ * takes its kind. */
+void smw_journal_call(const struct smw_entry *entry, enum smw_urgency urgency);
 void smw_journal_finding(const struct smw_finding_record *finding, struct smw_kernel *kernel,
                          struct smw_device *device);
 void smw_journal_measured(const struct smw_tally *tally, int32_t carveout_bytes);
 void smw_journal_graph(const struct smw_graph_record *graph, const struct smw_graph_kernel *kernels,
-                       size_t count, const struct smw_occasion *occasion);
-/* The last line. Does nothing if no log was opened. */
-void smw_journal_summary(const struct smw_totals *totals);
+                       size_t count, const struct smw_entry *call);
+/* Adds up as smw_add_up() does, and writes the last line if a log is open. */
+struct smw_totals smw_journal_summary(uint64_t audible[SMW_CODE_COUNT]);

@@ -9,6 +9,10 @@
 #include "watch/report.h"
 #include "watch/streams.h"
 
+enum {
+    CAPTURED_BIT = 1 << 6, /* of a key's last word */
+};
+
 bool smw_launch_key(struct smw_memo_key *key, const struct smw_launch_request *request,
                     void *context)
 {
@@ -106,12 +110,15 @@ void smw_launch_begin(struct smw_launch *launch)
                     (launch->replaces && launch->replaces->carveout_override != SMW_UNKNOWN) ||
                     (launch->request.has_carveout && !launch->can_change_attribute);
     launch->has_key = !inherits && smw_launch_key(&launch->key, &launch->request, launch->context);
+    /* A launch that runs is new to the log even where its shape is known from a graph. */
+    if (launch->has_key && launch->captured)
+        launch->key.words[3] |= CAPTURED_BIT;
     launch->known = launch->has_key && smw_memo_find(&launch->key, &launch->memo);
     launch->carveout_override = launch->limit_before_bytes = SMW_UNKNOWN;
     launch->refusal = SMW_SUCCESS;
     if (smw_session.acts_before_launches)
         intervene(launch);
-    launch->time_ns = smw_journal_takes_repeats() ? smw_elapsed_ns() : 0;
+    launch->moment = smw_journal_takes_repeats() ? smw_this_moment() : 0;
 }
 
 /* Whether the driver got far enough to show that the handle is one. */
@@ -126,10 +133,11 @@ static void record(struct smw_launch *launch, struct smw_tally *tally, uint32_t 
 {
     if (correlation && !launch->captured)
         smw_expect_measurement(correlation, tally);
-    smw_record_call(tally, (struct smw_occasion){.time_ns = launch->time_ns,
-                                                 .api = launch->api,
-                                                 .grid = launch->request.grid,
-                                                 .captured = launch->captured});
+    smw_record_call(&(struct smw_entry){.tally = tally,
+                                        .moment = launch->moment,
+                                        .api = launch->api,
+                                        .grid = launch->request.grid,
+                                        .captured = launch->captured});
 }
 
 static struct smw_tally *examine(struct smw_launch *launch, int result, uint32_t correlation)
@@ -196,7 +204,7 @@ SMW_COLD void smw_launch_unseen(const char *api, const struct smw_launch_request
     event.result_name = NULL; /* the code is the runtime's */
     struct smw_tally draft;
     struct smw_tally *tally = smw_tally_event(&event, &target, &draft);
-    smw_record_call(tally, (struct smw_occasion){.api = api, .grid = request->grid});
+    smw_record_call(&(struct smw_entry){.tally = tally, .api = api, .grid = request->grid});
     smw_report_tally(&event, &target, tally);
     smw_return_thread(borrowed);
 }

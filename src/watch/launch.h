@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "host/moment.h"
 #include "watch/memo.h"
 #include "watch/remedies.h"
 #include "watch/tallies.h"
@@ -38,7 +39,7 @@ struct smw_launch {
     bool captured;
     bool has_key;
     bool known;
-    int64_t time_ns;
+    smw_moment moment;
     smw_stamp stamp;
     struct smw_memo_key key;
     struct smw_memo_value memo;

@@ -15,50 +15,56 @@ _Static_assert(sizeof(struct slot) == 64, "one cache line");
 
 #define RING_BYTES (SMW_QUEUE_LENGTH * sizeof(struct slot))
 
-SMW_HOT_DATA static struct slot *ring;
-/* On lines of their own, since different threads write them. */
+/* All that a thread needs to put an entry in. The draining thread touches it only now and then. */
 SMW_HOT_DATA static struct {
-    _Alignas(64) _Atomic uint64_t put;
-    _Alignas(64) _Atomic uint64_t taken;
-} position;
+    _Alignas(64) struct slot *ring;
+    _Atomic uint64_t put;
+    _Atomic uint64_t room_until;
+} queue;
+static _Atomic uint64_t taken;
+static _Atomic uint64_t room;
 
 bool smw_queue_open(void)
 {
-    if (!ring) {
+    if (!queue.ring) {
         void *memory =
             mmap(NULL, RING_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        ring = memory == MAP_FAILED ? NULL : memory;
+        queue.ring = memory == MAP_FAILED ? NULL : memory;
     }
-    return ring;
+    return queue.ring;
+}
+
+void smw_queue_set_room(uint64_t entries)
+{
+    room = entries;
+    queue.room_until = taken + entries;
 }
 
 uint64_t smw_queue_put(const struct smw_entry *entry)
 {
-    uint64_t mine = atomic_load_explicit(&position.put, memory_order_relaxed);
+    uint64_t mine = atomic_load_explicit(&queue.put, memory_order_relaxed);
     do {
-        uint64_t taken = atomic_load_explicit(&position.taken, memory_order_acquire);
-        if (SMW_RARELY(mine >= taken + SMW_QUEUE_LENGTH))
+        if (SMW_RARELY(mine >= atomic_load_explicit(&queue.room_until, memory_order_acquire)))
             return 0;
-    } while (SMW_RARELY(!atomic_compare_exchange_weak(&position.put, &mine, mine + 1)));
-    struct slot *slot = &ring[mine % SMW_QUEUE_LENGTH];
-    slot->entry = smw_copy_entry(entry);
+    } while (SMW_RARELY(!atomic_compare_exchange_weak(&queue.put, &mine, mine + 1)));
+    struct slot *slot = &queue.ring[mine % SMW_QUEUE_LENGTH];
+    smw_copy_entry(&slot->entry, entry);
     atomic_store_explicit(&slot->filled, mine + 1, memory_order_release);
     /* The writer's core had the next line last. Fetch it while the driver works. */
-    __builtin_prefetch(&ring[(mine + 1) % SMW_QUEUE_LENGTH], 1);
+    __builtin_prefetch(slot + 1, 1);
     return mine + 1;
 }
 
 uint64_t smw_queue_length(void)
 {
-    uint64_t taken = position.taken;
-    return position.put - taken;
+    uint64_t start = taken;
+    return queue.put - start;
 }
 
-static bool is_filled(uint64_t index, bool patient)
+static bool is_filled(const struct slot *slot, uint64_t index, bool patient)
 {
     int64_t deadline = 0;
-    while (atomic_load_explicit(&ring[index % SMW_QUEUE_LENGTH].filled, memory_order_acquire) !=
-           index + 1) {
+    while (atomic_load_explicit(&slot->filled, memory_order_acquire) != index + 1) {
         if (!patient || smw_has_waited(&deadline, SMW_SECOND_NS / 2))
             return false;
         sched_yield();
@@ -66,25 +72,35 @@ static bool is_filled(uint64_t index, bool patient)
     return true;
 }
 
-void smw_queue_drain(void (*take)(const struct smw_entry *entry), bool patient)
+bool smw_queue_drain(void (*take)(const struct smw_entry *entry), bool patient)
 {
-    uint64_t end = position.put;
-    uint64_t next = position.taken;
-    for (; next < end; next++) {
-        if (is_filled(next, patient))
-            take(&ring[next % SMW_QUEUE_LENGTH].entry);
-        else if (!patient)
+    bool is_whole = true;
+    uint64_t end = queue.put;
+    const struct slot *ring = end ? queue.ring : NULL;
+    for (uint64_t next = taken; next < end; next++) {
+        const struct slot *slot = &ring[next % SMW_QUEUE_LENGTH];
+        const struct smw_entry *entry = &slot->entry;
+        bool filled = is_filled(slot, next, patient);
+        if (!filled && !patient)
             break;
+        is_whole &= filled;
+        /* First, since the process can end inside `take`, and then counts what is left. */
+        atomic_store_explicit(&taken, next + 1, memory_order_relaxed);
+        if (filled && entry->tally)
+            atomic_fetch_add_explicit(smw_counter_for(entry), 1, memory_order_relaxed);
+        if (filled && take)
+            take(entry);
         if (next % 1024 == 0)
-            position.taken = next;
+            queue.room_until = next + room;
     }
-    position.taken = next;
+    queue.room_until = taken + room;
+    return is_whole;
 }
 
 void smw_queue_after_fork(void)
 {
-    if (ring)
-        munmap(ring, RING_BYTES);
-    ring = NULL;
-    position.put = position.taken = 0;
+    if (queue.ring)
+        munmap(queue.ring, RING_BYTES);
+    queue.ring = NULL;
+    queue.put = queue.room_until = taken = room = 0;
 }

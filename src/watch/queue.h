@@ -1,36 +1,56 @@
 /* Repeats on their way to the log: a ring that any thread fills without a lock, and that one
- * thread at a time empties. Its size bounds what a killed process can lose. */
+ * thread at a time empties. Its size bounds what a killed process can lose. An entry's tally is
+ * counted when the entry leaves, so that a launch need not fetch it. */
 #pragma once
 
+#include "host/moment.h"
 #include "watch/tallies.h"
 
 #define SMW_QUEUE_LENGTH 16384
 
 /* One record to be written: a launch or attribute call, or with no tally a graph's replay. */
 struct smw_entry {
-    const struct smw_tally *tally;
-    struct smw_occasion occasion;
+    struct smw_tally *tally;
+    smw_moment moment;
+    const char *api;
+    int32_t thread;
+    struct smw_dim3 grid;
+    bool captured;
+    /* Of a replay. */
+    int32_t result;
     int32_t graph_id;
     int32_t kernel_count;
 };
 
 /* Field by field. Given a plain copy, the compiler builds each entry on the stack first. */
-static inline struct smw_entry smw_copy_entry(const struct smw_entry *entry)
+static inline void smw_copy_entry(struct smw_entry *to, const struct smw_entry *from)
 {
-    const struct smw_occasion *from = &entry->occasion;
-    struct smw_dim3 grid = {from->grid.x, from->grid.y, from->grid.z};
-    struct smw_occasion occasion = {from->time_ns, from->api,      from->thread,
-                                    grid,          from->captured, from->result};
-    return (struct smw_entry){entry->tally, occasion, entry->graph_id, entry->kernel_count};
+    to->tally = from->tally;
+    to->moment = from->moment;
+    to->api = from->api;
+    to->thread = from->thread;
+    to->grid = (struct smw_dim3){from->grid.x, from->grid.y, from->grid.z};
+    to->captured = from->captured;
+    to->result = from->result;
+    to->graph_id = from->graph_id;
+    to->kernel_count = from->kernel_count;
+}
+
+static inline _Atomic uint64_t *smw_counter_for(const struct smw_entry *entry)
+{
+    return entry->captured ? &entry->tally->captured : &entry->tally->calls;
 }
 
 /* Makes the ring, if it has not been made. Not thread-safe. */
 bool smw_queue_open(void);
-/* Returns how many entries were ever put in, this one included; 0 if the ring is full. */
+/* How many entries may wait: none at first, and SMW_QUEUE_LENGTH at most. Not thread-safe. */
+void smw_queue_set_room(uint64_t entries);
+/* Returns how many entries were ever put in, this one included; 0 if there is no room. */
 uint64_t smw_queue_put(const struct smw_entry *entry);
 uint64_t smw_queue_length(void);
-/* Hands over what was put in before this call. Where a thread is still filling its entry, it
- * stops, or if `patient` waits a little and then passes it over. */
-void smw_queue_drain(void (*take)(const struct smw_entry *entry), bool patient);
+/* Counts what was put in before this call, and hands it to `take` unless that is NULL. Where a
+ * thread is still filling its entry, it stops, or if `patient` waits a little and then passes it
+ * over. False if it passed one over. */
+bool smw_queue_drain(void (*take)(const struct smw_entry *entry), bool patient);
 
 void smw_queue_after_fork(void);

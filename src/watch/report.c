@@ -77,36 +77,50 @@ struct smw_tally *smw_tally_event(struct smw_event *event, const struct smw_targ
     return remembered ? remembered : draft;
 }
 
-static void log_call(const struct smw_tally *tally, struct smw_occasion occasion, bool is_repeat,
-                     bool at_once)
+static void complete(struct smw_entry *entry)
 {
-    occasion.thread = smw_thread_id();
-    if (SMW_RARELY(!occasion.time_ns))
-        occasion.time_ns = smw_elapsed_ns();
-    smw_journal_call(&(struct smw_entry){.tally = tally, .occasion = occasion}, is_repeat, at_once);
+    entry->thread = smw_thread_id();
+    if (SMW_RARELY(!entry->moment))
+        entry->moment = smw_this_moment();
 }
 
-void smw_record_accepted(struct smw_tally *tally, struct smw_occasion occasion)
+void smw_record_repeat(struct smw_entry *entry)
 {
-    _Atomic uint64_t *count = occasion.captured ? &tally->captured : &tally->calls;
-    if (SMW_RARELY(!atomic_fetch_add_explicit(count, 1, memory_order_relaxed)))
-        log_call(tally, occasion, false, false);
-    else if (SMW_USUALLY(smw_journal_takes_repeats()))
-        log_call(tally, occasion, true, false);
+    enum smw_intake intake = atomic_load_explicit(&smw_intake, memory_order_acquire);
+    if (SMW_USUALLY(intake == SMW_QUEUE)) {
+        complete(entry);
+        if (SMW_USUALLY(smw_sink_queue(entry)))
+            return;
+    }
+    /* Programs launch their kernels in the same order each time round. */
+    __builtin_prefetch(atomic_load_explicit(&entry->tally->next, memory_order_relaxed), 1);
+    atomic_fetch_add_explicit(smw_counter_for(entry), 1, memory_order_relaxed);
+    if (SMW_RARELY(intake != SMW_DROP)) {
+        /* A copy, so that the queued way need not keep the entry in memory. */
+        struct smw_entry copy;
+        smw_copy_entry(&copy, entry);
+        complete(&copy);
+        smw_journal_call(&copy, SMW_REPEAT);
+    }
 }
 
-void smw_record_call(struct smw_tally *tally, struct smw_occasion occasion)
+void smw_record_call(struct smw_entry *entry)
 {
+    struct smw_tally *tally = entry->tally;
     bool refused =
         (tally->is_attribute ? tally->change.result : tally->shape.result) != SMW_SUCCESS;
+    enum smw_urgency urgency = SMW_NEW;
+    uint64_t none = 0;
     if (tally->id == SMW_UNKNOWN) {
-        smw_count_other(tally, occasion.captured && !refused);
-        log_call(tally, occasion, false, true);
+        smw_count_other(tally, entry->captured && !refused);
     } else if (refused) {
-        log_call(tally, occasion, tally->calls++, true);
-    } else {
-        smw_record_accepted(tally, occasion);
+        urgency = tally->calls++ ? SMW_REFUSED_AGAIN : SMW_NEW;
+    } else if (!atomic_compare_exchange_strong(smw_counter_for(entry), &none, 1)) {
+        smw_record_repeat(entry);
+        return;
     }
+    complete(entry);
+    smw_journal_call(entry, urgency);
 }
 
 static smw_codes claim(_Atomic smw_codes *claimed, smw_codes codes)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/hot.h"
+#include "host/moment.h"
 #include "host/output.h"
 #include "host/thread.h"
 #include "watch/lifetime.h"
@@ -25,9 +26,8 @@ static void start(smw_clock_reader *read_clock)
         smw_session.acts_before_launches = settings->measure || settings->emulated ||
                                            settings->fix_opt_in || settings->carveouts.count;
         smw_session.identity = smw_read_identity();
+        smw_start_moments(read_clock);
         smw_session.started_ns = smw_clock_ns(CLOCK_REALTIME);
-        smw_session.read_clock = read_clock;
-        smw_session.started_monotonic_ns = smw_clock_ns_by(read_clock, CLOCK_MONOTONIC);
         smw_session.phase = SMW_WATCHING;
     }
     smw_text_free(&messages);

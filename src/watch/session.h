@@ -4,7 +4,6 @@
 #include <stdatomic.h>
 
 #include "base/hot.h"
-#include "host/clock.h"
 #include "host/identity.h"
 #include "watch/settings.h"
 
@@ -17,9 +16,7 @@ enum smw_phase {
 struct smw_session {
     _Atomic enum smw_phase phase;
     bool acts_before_launches; /* some setting does */
-    smw_clock_reader *read_clock;
-    int64_t started_monotonic_ns;
-    int64_t started_ns; /* by the wall clock */
+    int64_t started_ns;        /* by the wall clock */
     atomic_bool cuda_initialised;
     struct smw_settings settings;
     struct smw_identity identity;
@@ -38,12 +35,6 @@ static inline bool smw_is_watching(void)
     if (smw_session.phase == SMW_NOT_STARTED)
         smw_start_session();
     return smw_session.phase == SMW_WATCHING;
-}
-
-static inline int64_t smw_elapsed_ns(void)
-{
-    return smw_clock_ns_by(smw_session.read_clock, CLOCK_MONOTONIC) -
-           smw_session.started_monotonic_ns;
 }
 
 void smw_session_after_fork(void);

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 
 #include "base/hot.h"
+#include "host/clock.h"
 #include "host/log_file.h"
 #include "host/log_path.h"
 #include "host/output.h"
@@ -27,7 +28,7 @@ enum condition {
 };
 
 SMW_HOT_DATA _Atomic enum smw_intake smw_intake;
-SMW_HOT_DATA static atomic_bool has_writer;
+static atomic_bool has_writer;
 
 static pthread_mutex_t mutex = SMW_MUTEX_INITIALIZER;
 static char storage[80 << 10];
@@ -195,6 +196,12 @@ static bool write_queued(int fd, int generation)
     return true;
 }
 
+static void set_has_writer(bool has)
+{
+    has_writer = has;
+    smw_queue_set_room(has ? SMW_QUEUE_LENGTH : REPEATS_PER_OWN_WRITE);
+}
+
 static void *run_writer(void *argument)
 {
     int generation = (int)(intptr_t)argument;
@@ -202,7 +209,7 @@ static void *run_writer(void *argument)
     pthread_mutex_lock(&mutex);
     int fd = smw_log_open_privately(&file);
     if (fd < 0 && sink.generation == generation)
-        has_writer = false;
+        set_has_writer(false);
     while (fd >= 0 && write_queued(fd, generation)) {
         pthread_mutex_unlock(&mutex);
         struct timespec deadline = smw_deadline(WRITER_PERIOD_NS);
@@ -221,8 +228,8 @@ static void start_writer(void)
         sem_init(&sink.wake, 0, 0);
     sink.writer_generation = sink.generation;
     pthread_t thread = 0;
-    has_writer = file.is_own_file &&
-                 smw_start_thread(&thread, 0, run_writer, (void *)(intptr_t)sink.generation);
+    set_has_writer(file.is_own_file &&
+                   smw_start_thread(&thread, 0, run_writer, (void *)(intptr_t)sink.generation));
     if (has_writer)
         pthread_detach(thread);
 }
@@ -240,7 +247,7 @@ bool smw_sink_begin(smw_entry_writer *write_entry, bool essential)
     else if (sink.condition == OPEN || (sink.condition == FULL && essential))
         repair();
     if (sink.condition == OPEN && smw_queue_length()) {
-        smw_queue_drain(write_entry, true);
+        sink.lost_records |= !smw_queue_drain(write_entry, true);
         flush();
         if (sink.condition == OPEN) /* that can have taken a while */
             repair();
@@ -279,8 +286,6 @@ SMW_COLD static void wake_writer(void)
 
 bool smw_sink_queue(const struct smw_entry *entry)
 {
-    if (SMW_RARELY(!has_writer) && smw_queue_length() >= REPEATS_PER_OWN_WRITE)
-        return false;
     uint64_t count = smw_queue_put(entry);
     if (SMW_RARELY(count % REPEATS_PER_WAKE == 0))
         wake_writer();

@@ -35,6 +35,11 @@ void smw_streams_die(void)
     deaths++;
 }
 
+bool smw_is_default_stream(const void *stream)
+{
+    return (uintptr_t)stream <= (uintptr_t)SMW_STREAM_PER_THREAD;
+}
+
 bool smw_is_captured(void *stream)
 {
     int status = 0;
@@ -47,6 +52,7 @@ SMW_COLD static void *ask_driver(struct known_stream *entry, struct known_stream
 {
     if (is_captured || !SMW_ASK(cuStreamGetCtx, fresh.stream, &fresh.context))
         return smw_current_context();
+    smw_context_seen(fresh.context);
     *entry = fresh;
     return fresh.context;
 }
@@ -54,7 +60,7 @@ SMW_COLD static void *ask_driver(struct known_stream *entry, struct known_stream
 void *smw_context_of_stream(void *stream, bool is_captured)
 {
     /* Asking about the legacy stream would spoil a capture on any other. */
-    if (SMW_USUALLY((uintptr_t)stream <= (uintptr_t)SMW_STREAM_PER_THREAD))
+    if (SMW_USUALLY(smw_is_default_stream(stream)))
         return smw_current_context();
     struct known_stream *entry = &known[smw_hash_pointer(stream) % STREAMS_PER_THREAD];
     struct known_stream fresh = {stream, NULL, atomic_load_explicit(&deaths, memory_order_acquire)};

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+/* Whether it stands for a stream of whichever context is current. */
+bool smw_is_default_stream(const void *stream);
 /* A null per-thread stream must have been made explicit. */
 bool smw_is_captured(void *stream);
 /* A CUkernel runs in its stream's context, whichever is current. NULL if there is none. */

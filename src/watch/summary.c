@@ -106,8 +106,7 @@ static void add_findings(struct smw_text *line, const uint64_t counts[SMW_CODE_C
 void smw_summarise(void)
 {
     uint64_t audible[SMW_CODE_COUNT];
-    struct smw_totals totals = smw_add_up(audible);
-    smw_journal_summary(&totals);
+    struct smw_totals totals = smw_journal_summary(audible);
 
     enum smw_summary_style style = smw_session.settings.summary;
     if (style == SMW_SUMMARY_NONE ||

@@ -143,10 +143,11 @@ def test_we_make_no_call_that_fails(machine):
     assert run.printed("counted") == [0] * 6
 
 
-def test_repeats_read_nothing_back(machine):
+@pytest.mark.parametrize("what", ["attribute", "context"])
+def test_repeats_read_nothing_back(machine, what):
     machine.needs_standin()
     work = "launch k times=100 opt-in=65536"
-    run = machine.steps("kernel k", work, "counted standin_attribute_reads", work)
+    run = machine.steps("kernel k", work, f"counted standin_{what}_reads", work)
     assert run.printed("counted") == [0]
 
 
