@@ -54,16 +54,22 @@ def rounds_of(command: Command, env: dict[str, str]) -> Rounds:
     return [(float(bare), float(other)) for bare, other in pairs]
 
 
-def print_row(work: str, mode: str, processes: list[Rounds], with_percent: bool = True) -> None:
-    """The median over all rounds, and the range of each process's own median."""
+def print_row(work: str, mode: str, processes: list[Rounds], decimals: int | None = 1) -> None:
+    """The median over all rounds, and the range of each process's own median.
+
+    With `decimals` None there are no percentages.
+    """
     rounds = [pair for process in processes for pair in process]
     bare = statistics.median(bare for bare, _ in rounds)
     added = statistics.median(other - bare for bare, other in rounds)
     overall, *each = (
         statistics.median(100 * (b / a - 1) for a, b in part) for part in (rounds, *processes)
     )
-    percent = f"{overall:+.1f}% | {min(each):+.1f} to {max(each):+.1f}%"
-    cells = f"{bare:,.0f} | {added:+,.0f} | {percent if with_percent else '- | -'}"
+    percent = "- | -"
+    if decimals is not None:
+        form = f"+.{decimals}f"
+        percent = f"{overall:{form}}% | {min(each):{form}} to {max(each):{form}}%"
+    cells = f"{bare:,.0f} | {added:+,.0f} | {percent}"
     print(f"| {work} | {mode} | {cells} |", flush=True)
 
 
@@ -73,7 +79,8 @@ def time_launches(on_gpu: bool, processes: int, rounds: int) -> None:
         for mode, env in MODES.items():
             command = (LAUNCHES, work, str(rounds // 4 if work == "threads" else rounds))
             env = env if on_gpu else {**env, **STANDIN}
-            print_row(title, mode, [rounds_of(command, env) for _ in range(processes)], on_gpu)
+            timed = [rounds_of(command, env) for _ in range(processes)]
+            print_row(title, mode, timed, 1 if on_gpu else None)
 
 
 def time_others(processes: int, rounds: int) -> None:
@@ -96,7 +103,7 @@ def time_training(rounds: int) -> None:
 
     cpus = sorted(os.sched_getaffinity(0))[:16:2]
     with ThreadPoolExecutor(len(cpus)) as pool:
-        print_row("a PyTorch step", "full log", list(pool.map(on_cpu, cpus)))
+        print_row("a PyTorch step", "full log", list(pool.map(on_cpu, cpus)), 2)
 
 
 def count_instructions() -> None:
@@ -156,7 +163,7 @@ def main() -> None:
     if on_gpu:
         time_others(options.processes, options.rounds)
     if on_gpu and importlib.util.find_spec("torch"):
-        time_training(options.rounds * 15)
+        time_training(options.rounds * 30)
     print()
     time_start()
     if not on_gpu:
