@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "libc_dlsym.h"
 #include "observer.h"
 #include "standin.h"
 
@@ -37,15 +38,12 @@ static const struct {
     {"cuStreamDestroy", 4000},
 };
 
-/* By dlvsym, which a preloaded dlsym does not see: the real driver uses neither. */
+/* Past a preloaded dlsym, which the real driver does not use for this either. */
 static void *own_symbol(const char *name, const char *version, const char *stream)
 {
     char symbol[128];
     snprintf(symbol, sizeof symbol, "%s%s%s", name, version, stream);
     void *self = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    void *(*libc_dlsym)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.34");
-    if (!libc_dlsym)
-        libc_dlsym = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
     void *found = libc_dlsym(self, symbol);
     dlerror();
     return found;

@@ -1,6 +1,5 @@
 /* The steps that make, choose and end contexts and streams. */
-#include <dlfcn.h>
-
+#include "../../driver/libc_dlsym.h"
 #include "steps.h"
 
 static CUgreenCtx green;
@@ -35,11 +34,8 @@ static int new_green_context(CUdevice device)
 /* By libc's own dlsym, which a library opened with RTLD_DEEPBIND gets too. */
 static int new_unseen_context(CUdevice device)
 {
-    void *(*look_up)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.34");
-    if (!look_up)
-        look_up = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
     __typeof__(cuCtxCreate_v2) *create =
-        look_up(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxCreate_v2");
+        libc_dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxCreate_v2");
     return create(&context, 0, device);
 }
 
