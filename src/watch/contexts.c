@@ -2,6 +2,7 @@
 
 #include <stdatomic.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/hot.h"
 
@@ -13,7 +14,7 @@ SMW_HOT_DATA static void *_Atomic only;
 void *smw_sole_context(void)
 {
     void *context = atomic_load_explicit(&only, memory_order_acquire);
-    return SMW_RARELY(context == SEVERAL) ? NULL : context;
+    return SMW_USUALLY((uintptr_t)context > (uintptr_t)SEVERAL) ? context : NULL;
 }
 
 void smw_context_born(void *context)

@@ -2,14 +2,8 @@
 
 #include "base/hot.h"
 #include "watch/call.h"
-#include "watch/contexts.h"
 #include "watch/report.h"
 #include "watch/streams.h"
-
-SMW_WARM static void *ask_for_context(void *stream)
-{
-    return smw_context_of_stream(stream, false);
-}
 
 bool smw_glance(struct smw_glance *glance, const char *api,
                 const struct smw_launch_request *request, void *stream)
@@ -23,10 +17,7 @@ bool smw_glance(struct smw_glance *glance, const char *api,
     glance->grid = (struct smw_dim3){request->grid.x, request->grid.y, request->grid.z};
     glance->cooperative = request->cooperative;
     glance->stamp = atomic_load_explicit(&smw_now, memory_order_acquire);
-    void *context = smw_sole_context();
-    if (SMW_RARELY(!context) || SMW_RARELY(!smw_is_default_stream(stream)))
-        context = ask_for_context(stream);
-    if (SMW_RARELY(!smw_launch_key(&glance->key, request, context)))
+    if (SMW_RARELY(!smw_launch_key(&glance->key, request, smw_context_if_accepted(stream))))
         return false;
     glance->slot = smw_memo_prefetch(&glance->key);
     return SMW_USUALLY(glance->slot);
@@ -38,7 +29,7 @@ SMW_COLD static int go_the_full_way(const struct smw_glance *glance, int result)
     struct smw_launch launch = {
         .api = glance->api,
         .request = smw_request_of_key(&glance->key),
-        .context = ask_for_context(glance->stream),
+        .context = smw_context_of_stream(glance->stream, false),
         .carveout_override = SMW_UNKNOWN,
         .limit_before_bytes = SMW_UNKNOWN,
         .moment = glance->moment,

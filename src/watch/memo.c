@@ -60,11 +60,12 @@ SMW_COLD static bool check_again(struct smw_memo_slot *slot, struct smw_kernel *
 
 struct smw_memo_slot *smw_memo_prefetch(const struct smw_memo_key *key)
 {
+    uint64_t index = home_of(key);
     struct smw_memo_slot *table = READ(slots);
     if (SMW_RARELY(!table))
         return NULL;
     /* The entry is most often in one of these. */
-    struct smw_memo_slot *home = &table[home_of(key)];
+    struct smw_memo_slot *home = &table[index];
     __builtin_prefetch(home);
     __builtin_prefetch(home + 1);
     __builtin_prefetch(home + 2);

@@ -35,7 +35,8 @@ void smw_streams_die(void)
     deaths++;
 }
 
-bool smw_is_default_stream(const void *stream)
+/* Whether it stands for a stream of whichever context is current. */
+static bool is_default(const void *stream)
 {
     return (uintptr_t)stream <= (uintptr_t)SMW_STREAM_PER_THREAD;
 }
@@ -47,24 +48,39 @@ bool smw_is_captured(void *stream)
            SMW_ASK(cuStreamIsCapturing, stream, &status) && status;
 }
 
-SMW_COLD static void *ask_driver(struct known_stream *entry, struct known_stream fresh,
-                                 bool is_captured)
+static struct known_stream *entry_for(const void *stream)
 {
-    if (is_captured || !SMW_ASK(cuStreamGetCtx, fresh.stream, &fresh.context))
+    return &known[smw_hash_pointer(stream) % STREAMS_PER_THREAD];
+}
+
+static void *recall(const void *stream)
+{
+    const struct known_stream *entry = entry_for(stream);
+    uint64_t now = atomic_load_explicit(&deaths, memory_order_acquire);
+    return SMW_USUALLY(entry->stream == stream && entry->deaths == now) ? entry->context : NULL;
+}
+
+SMW_COLD static void *ask_driver(void *stream, bool is_captured)
+{
+    struct known_stream fresh = {stream, NULL, deaths};
+    if (is_captured || !SMW_ASK(cuStreamGetCtx, stream, &fresh.context))
         return smw_current_context();
     smw_context_seen(fresh.context);
-    *entry = fresh;
+    *entry_for(stream) = fresh;
     return fresh.context;
 }
 
-void *smw_context_of_stream(void *stream, bool is_captured)
+SMW_WARM void *smw_context_of_stream(void *stream, bool is_captured)
 {
     /* Asking about the legacy stream would spoil a capture on any other. */
-    if (SMW_USUALLY(smw_is_default_stream(stream)))
+    if (is_default(stream))
         return smw_current_context();
-    struct known_stream *entry = &known[smw_hash_pointer(stream) % STREAMS_PER_THREAD];
-    struct known_stream fresh = {stream, NULL, atomic_load_explicit(&deaths, memory_order_acquire)};
-    if (entry->stream == stream && entry->deaths == fresh.deaths)
-        return entry->context;
-    return ask_driver(entry, fresh, is_captured);
+    void *context = recall(stream);
+    return context ? context : ask_driver(stream, is_captured);
+}
+
+void *smw_context_if_accepted(void *stream)
+{
+    void *context = SMW_USUALLY(is_default(stream)) ? smw_sole_context() : recall(stream);
+    return SMW_USUALLY(context) ? context : smw_context_of_stream(stream, false);
 }
