@@ -8,9 +8,11 @@ import pytest
 
 from harness import ROOT
 
-SUITES = re.findall(
-    r"X\((\w+)\)", re.search("SUITES.X. (.*)", (ROOT / "tests/unit/suites.h").read_text())[1]
-)
+SUITES = [
+    suite
+    for path in sorted(ROOT.glob("tests/unit/*.c"))
+    for suite in re.findall(r"^void add_(\w+)_tests", path.read_text(), re.MULTILINE)
+]
 
 
 @pytest.mark.parametrize("suite", SUITES)
