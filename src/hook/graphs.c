@@ -90,11 +90,10 @@ SMW_HANDLER(destroy_exec)
 
 SMW_HANDLER(replay)
 {
-    smw_moment moment = smw_this_moment();
     int result = SMW_FORWARD(replay);
     struct smw_borrowed borrowed = smw_borrow_thread();
     if (!smw_is_runtime_first_try(result))
-        smw_graph_replayed(smw_claim_api(SMW_GRAPH_CALL, call->api), exec, moment, result);
+        smw_graph_replayed(smw_claim_api(SMW_GRAPH_CALL, call->api), exec, result);
     smw_return_thread(borrowed);
     return result;
 }

@@ -57,9 +57,10 @@ SMW_HANDLER(launch)
 {
     struct smw_launch_request request = plain_request(handle, gx, gy, gz, bx, by, bz, bytes);
     struct smw_glance glance;
-    if (!smw_glance(&glance, call->api, &request, explicit_stream(call, stream)))
+    void *on = explicit_stream(call, stream);
+    if (!smw_glance(&glance, &request, on))
         return launch_in_full SMW_AFTER(copy_of(call), SMW_ARGUMENTS(launch));
-    return smw_end_glance(&glance, SMW_FORWARD(launch));
+    return smw_end_glance(&glance, call->api, on, SMW_FORWARD(launch));
 }
 
 SMW_HANDLER(launch_cooperative)
@@ -139,9 +140,10 @@ SMW_HANDLER(launch_ex)
         return launch_ex_in_full SMW_AFTER(copy_of(call), SMW_ARGUMENTS(launch_ex));
     struct smw_launch_request request = configured_request(config, handle);
     struct smw_glance glance;
-    if (!smw_glance(&glance, call->api, &request, explicit_stream(call, config->stream)))
+    void *on = explicit_stream(call, config->stream);
+    if (!smw_glance(&glance, &request, on))
         return launch_ex_in_full SMW_AFTER(copy_of(call), SMW_ARGUMENTS(launch_ex));
-    return smw_end_glance(&glance, SMW_FORWARD(launch_ex));
+    return smw_end_glance(&glance, call->api, on, SMW_FORWARD(launch_ex));
 }
 
 /* One record for each device. */

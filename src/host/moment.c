@@ -45,8 +45,8 @@ static struct smw_mark take_mark(void)
 static bool linux_trusts_counter(void)
 {
     struct smw_text name = {0};
-    bool trusts = smw_read_file(&name, CLOCK_SOURCE_FILE, 64) && name.length == 4 &&
-                  memcmp(name.data, "tsc\n", 4) == 0;
+    bool trusts =
+        smw_read_file(&name, CLOCK_SOURCE_FILE, 64) && strcmp(smw_text_string(&name), "tsc\n") == 0;
     smw_text_free(&name);
     return trusts;
 }

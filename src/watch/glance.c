@@ -5,15 +5,11 @@
 #include "watch/report.h"
 #include "watch/streams.h"
 
-bool smw_glance(struct smw_glance *glance, const char *api,
-                const struct smw_launch_request *request, void *stream)
+bool smw_glance(struct smw_glance *glance, const struct smw_launch_request *request, void *stream)
 {
     if (SMW_RARELY(smw_session.acts_before_launches || smw_has_open_captures() ||
                    smw_calls.runtime.dynamic_bytes > UINT32_MAX))
         return false;
-    glance->moment = SMW_USUALLY(smw_journal_takes_repeats()) ? smw_this_moment() : 0;
-    glance->api = api;
-    glance->stream = stream;
     glance->grid = (struct smw_dim3){request->grid.x, request->grid.y, request->grid.z};
     glance->cooperative = request->cooperative;
     glance->stamp = atomic_load_explicit(&smw_now, memory_order_acquire);
@@ -23,16 +19,16 @@ bool smw_glance(struct smw_glance *glance, const char *api,
     return SMW_USUALLY(glance->slot);
 }
 
-SMW_COLD static int go_the_full_way(const struct smw_glance *glance, int result)
+SMW_COLD static int go_the_full_way(const struct smw_glance *glance, const char *api, void *stream,
+                                    int result)
 {
     /* The key's context may be a guess: a launch can fail for want of one. */
     struct smw_launch launch = {
-        .api = glance->api,
+        .api = api,
         .request = smw_request_of_key(&glance->key),
-        .context = smw_context_of_stream(glance->stream, false),
+        .context = smw_context_of_stream(stream, false),
         .carveout_override = SMW_UNKNOWN,
         .limit_before_bytes = SMW_UNKNOWN,
-        .moment = glance->moment,
         .stamp = glance->stamp,
     };
     launch.request.grid = glance->grid;
@@ -42,31 +38,31 @@ SMW_COLD static int go_the_full_way(const struct smw_glance *glance, int result)
     return result;
 }
 
-static inline void record(const struct smw_glance *glance, struct smw_tally *tally)
+static inline void record(const struct smw_glance *glance, const char *api, struct smw_tally *tally)
 {
     smw_record_repeat(
         &(struct smw_entry){.tally = tally,
-                            .moment = glance->moment,
-                            .api = smw_claim_api(SMW_LAUNCH_CALL, glance->api),
+                            .api = smw_claim_api(SMW_LAUNCH_CALL, api),
                             .grid = {glance->grid.x, glance->grid.y, glance->grid.z}});
 }
 
-SMW_WARM static int look_further(const struct smw_glance *glance, int result)
+SMW_WARM static int look_further(const struct smw_glance *glance, const char *api, void *stream,
+                                 int result)
 {
     struct smw_memo_value known;
     if (result != SMW_SUCCESS || !smw_memo_find(&glance->key, &known) ||
         !smw_memo_still_holds(&known, glance->stamp))
-        return go_the_full_way(glance, result);
-    record(glance, known.tally);
+        return go_the_full_way(glance, api, stream, result);
+    record(glance, api, known.tally);
     return SMW_SUCCESS;
 }
 
-int smw_end_glance(const struct smw_glance *glance, int result)
+int smw_end_glance(const struct smw_glance *glance, const char *api, void *stream, int result)
 {
     struct smw_tally *tally;
     if (SMW_RARELY(result != SMW_SUCCESS) ||
         SMW_RARELY(!smw_memo_is_at(glance->slot, &glance->key, glance->stamp, &tally)))
-        return look_further(glance, result);
-    record(glance, tally);
+        return look_further(glance, api, stream, result);
+    record(glance, api, tally);
     return SMW_SUCCESS;
 }

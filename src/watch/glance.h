@@ -8,16 +8,12 @@ struct smw_glance {
     struct smw_memo_key key;
     struct smw_memo_slot *slot;
     smw_stamp stamp;
-    smw_moment moment;
-    const char *api;
-    void *stream;
     struct smw_dim3 grid;
     bool cooperative;
 };
 
 /* Before the real call. False if the launch must go the full way from the start. */
-bool smw_glance(struct smw_glance *glance, const char *api,
-                const struct smw_launch_request *request, void *stream);
+bool smw_glance(struct smw_glance *glance, const struct smw_launch_request *request, void *stream);
 /* After it. Records the launch, one way or the other, and returns `result`. Might not return, by
  * policy. */
-int smw_end_glance(const struct smw_glance *glance, int result);
+int smw_end_glance(const struct smw_glance *glance, const char *api, void *stream, int result);

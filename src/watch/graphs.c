@@ -97,9 +97,7 @@ static void publish(const char *api, void *handle)
     }
     smw_unlock();
     if (kernels)
-        smw_journal_graph(&record, kernels, (size_t)count,
-                          &(struct smw_entry){
-                              .moment = smw_this_moment(), .api = api, .thread = smw_thread_id()});
+        smw_journal_graph(&record, kernels, (size_t)count, api);
     free(kernels);
 }
 
@@ -245,13 +243,11 @@ static void expect_measurements(void *handle, uint32_t correlation)
     free(kernels);
 }
 
-void smw_graph_replayed(const char *api, void *handle, smw_moment moment, int result)
+void smw_graph_replayed(const char *api, void *handle, int result)
 {
     uint32_t correlation = smw_session.settings.measure ? smw_take_correlation() : 0;
     struct smw_entry entry = {
-        .moment = moment,
         .api = api,
-        .thread = smw_thread_id(),
         .result = result,
         .graph_id = SMW_UNKNOWN,
         .kernel_count = SMW_UNKNOWN,

@@ -1,7 +1,6 @@
 /* Instantiated graphs: what kernels each holds, and how often it was replayed. */
 #pragma once
 
-#include "host/moment.h"
 #include "watch/graph_nodes.h"
 
 void smw_graph_instantiated(const char *api, void *exec, void *graph);
@@ -15,7 +14,7 @@ void smw_exec_node_enabled(void *exec, void *handle, bool enabled);
 void smw_exec_dies(void *exec);
 
 /* Its cost does not depend on the number of nodes, unless the graph has changed. */
-void smw_graph_replayed(const char *api, void *exec, smw_moment moment, int result);
+void smw_graph_replayed(const char *api, void *exec, int result);
 /* Adds the replays so far to their kernels' tallies. For the end of the process. */
 void smw_settle_replays(void);
 

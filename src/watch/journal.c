@@ -23,6 +23,13 @@ static bool introduce(struct smw_kernel *kernel, struct smw_device *device, bool
     return true;
 }
 
+static struct smw_entry here_and_now(struct smw_entry entry)
+{
+    entry.thread = smw_thread_id();
+    entry.moment = smw_this_moment();
+    return entry;
+}
+
 static struct smw_occasion occasion_of(const struct smw_entry *entry)
 {
     return (struct smw_occasion){.time_ns = smw_ns_since_start(entry->moment),
@@ -53,11 +60,12 @@ static void write_entry(const struct smw_entry *entry)
 SMW_COLD void smw_journal_call(const struct smw_entry *entry, enum smw_urgency urgency)
 {
     if (urgency != SMW_NEW &&
-        (!smw_journal_takes_repeats() || smw_session.settings.log_mode == SMW_LOG_UNIQUE))
+        (smw_intake == SMW_DROP || smw_session.settings.log_mode == SMW_LOG_UNIQUE))
         return;
     struct smw_borrowed borrowed = smw_borrow_thread();
+    struct smw_entry call = here_and_now(*entry);
     if (smw_sink_begin(write_entry, false)) {
-        write_entry(entry);
+        write_entry(&call);
         smw_sink_end(urgency == SMW_REPEAT);
     }
     smw_return_thread(borrowed);
@@ -87,14 +95,15 @@ void smw_journal_measured(const struct smw_tally *tally, int32_t carveout_bytes)
 }
 
 void smw_journal_graph(const struct smw_graph_record *graph, const struct smw_graph_kernel *kernels,
-                       size_t count, const struct smw_entry *call)
+                       size_t count, const char *api)
 {
+    struct smw_entry call = here_and_now((struct smw_entry){.api = api});
     if (!smw_sink_begin(write_entry, false))
         return;
     for (size_t i = 0; i < count; i++)
         introduce(kernels[i].tally->kernel, kernels[i].tally->device, false);
     struct smw_text *line = smw_sink_line();
-    struct smw_occasion occasion = occasion_of(call);
+    struct smw_occasion occasion = occasion_of(&call);
     smw_write_graph_open(line, graph, &occasion);
     for (size_t i = 0; i < count; i++) {
         struct smw_shape_record shape = smw_shape_record(kernels[i].tally);

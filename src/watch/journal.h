@@ -9,12 +9,6 @@ struct smw_graph_kernel {
     struct smw_dim3 grid;
 };
 
-/* Whether a repeat would be written, and so needs its time. */
-static inline bool smw_journal_takes_repeats(void)
-{
-    return atomic_load_explicit(&smw_intake, memory_order_acquire) != SMW_DROP;
-}
-
 enum smw_urgency {
     SMW_NEW,
     SMW_REFUSED_AGAIN,
@@ -28,6 +22,6 @@ void smw_journal_finding(const struct smw_finding_record *finding, struct smw_ke
                          struct smw_device *device);
 void smw_journal_measured(const struct smw_tally *tally, int32_t carveout_bytes);
 void smw_journal_graph(const struct smw_graph_record *graph, const struct smw_graph_kernel *kernels,
-                       size_t count, const struct smw_entry *call);
+                       size_t count, const char *api);
 /* Adds up as smw_add_up() does, and writes the last line if a log is open. */
 struct smw_totals smw_journal_summary(uint64_t audible[SMW_CODE_COUNT]);

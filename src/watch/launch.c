@@ -118,7 +118,6 @@ void smw_launch_begin(struct smw_launch *launch)
     launch->refusal = SMW_SUCCESS;
     if (smw_session.acts_before_launches)
         intervene(launch);
-    launch->moment = smw_journal_takes_repeats() ? smw_this_moment() : 0;
 }
 
 /* Whether the driver got far enough to show that the handle is one. */
@@ -134,7 +133,6 @@ static void record(struct smw_launch *launch, struct smw_tally *tally, uint32_t 
     if (correlation && !launch->captured)
         smw_expect_measurement(correlation, tally);
     smw_record_call(&(struct smw_entry){.tally = tally,
-                                        .moment = launch->moment,
                                         .api = launch->api,
                                         .grid = launch->request.grid,
                                         .captured = launch->captured});

@@ -2,7 +2,6 @@
  */
 #pragma once
 
-#include "host/moment.h"
 #include "watch/memo.h"
 #include "watch/remedies.h"
 #include "watch/tallies.h"
@@ -39,7 +38,6 @@ struct smw_launch {
     bool captured;
     bool has_key;
     bool known;
-    smw_moment moment;
     smw_stamp stamp;
     struct smw_memo_key key;
     struct smw_memo_value memo;

@@ -8,6 +8,7 @@ enum {
     SLOT_BITS = 15,
     SLOTS = 1 << SLOT_BITS,
     MOST_PROBES = 16,
+    CROWD = SLOTS / 16, /* below it, nearly every entry is in its home slot */
 };
 
 #define VERSION_STEP ((uint64_t)1 << 32)
@@ -25,6 +26,7 @@ struct smw_memo_slot {
 };
 
 SMW_HOT_DATA static struct smw_memo_slot *_Atomic slots;
+SMW_HOT_DATA static atomic_uint slots_used;
 static unsigned evictions;
 
 #define READ(field) atomic_load_explicit(&(field), memory_order_acquire)
@@ -64,11 +66,12 @@ struct smw_memo_slot *smw_memo_prefetch(const struct smw_memo_key *key)
     struct smw_memo_slot *table = READ(slots);
     if (SMW_RARELY(!table))
         return NULL;
-    /* The entry is most often in one of these. */
     struct smw_memo_slot *home = &table[index];
     __builtin_prefetch(home);
-    __builtin_prefetch(home + 1);
-    __builtin_prefetch(home + 2);
+    if (SMW_RARELY(READ(slots_used) > CROWD)) {
+        __builtin_prefetch(home + 1);
+        __builtin_prefetch(home + 2);
+    }
     return home;
 }
 
@@ -142,6 +145,8 @@ SMW_COLD void smw_memo_keep(const struct smw_memo_key *key, const struct smw_mem
     if (slots) {
         struct smw_memo_slot *slot = slot_for(key);
         uint64_t version = slot->version >> 32 << 32;
+        if (!version)
+            slots_used++;
         slot->version = version + VERSION_STEP;
         for (int i = 0; i < 4; i++)
             WRITE(slot->words[i], key->words[i]);
@@ -158,4 +163,5 @@ void smw_memo_after_fork(void)
     if (slots)
         munmap(slots, TABLE_BYTES);
     slots = NULL;
+    slots_used = 0;
 }

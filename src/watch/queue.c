@@ -5,13 +5,19 @@
 
 #include "base/hot.h"
 #include "host/clock.h"
+#include "host/thread.h"
 
+/* An entry, packed. The ring passes through the host's cache, and each line of it pushes out one of
+ * the program's. */
 struct slot {
-    _Alignas(64) _Atomic uint64_t filled; /* its position in the sequence, plus one */
-    struct smw_entry entry;
+    _Atomic smw_moment moment; /* written last; 0 while the slot is empty */
+    struct smw_tally *tally;
+    int32_t api; /* how far it lies from `queue` */
+    uint32_t thread_and_captured;
+    uint32_t sizes[2]; /* the grid's x, then its y and z; or a replay's graph and kernel count */
 };
 
-_Static_assert(sizeof(struct slot) == 64, "one cache line");
+_Static_assert(sizeof(struct slot) == 32, "two to a cache line");
 
 #define RING_BYTES (SMW_QUEUE_LENGTH * sizeof(struct slot))
 
@@ -40,16 +46,46 @@ void smw_queue_set_room(uint64_t entries)
     queue.room_until = taken + entries;
 }
 
+static inline void fill(struct slot *slot, const struct smw_entry *entry, int32_t thread)
+{
+    slot->tally = entry->tally;
+    slot->api = (int32_t)((uintptr_t)entry->api - (uintptr_t)&queue);
+    slot->thread_and_captured = (uint32_t)thread << 1 | entry->captured;
+    /* An entry has a grid or a graph, never both. */
+    slot->sizes[0] = entry->grid.x | (uint32_t)entry->graph_id;
+    slot->sizes[1] = entry->grid.y | entry->grid.z << 16 | (uint32_t)entry->kernel_count;
+}
+
+static struct smw_entry empty(struct slot *slot)
+{
+    struct smw_entry entry = {
+        .tally = slot->tally,
+        .api = (const char *)((uintptr_t)&queue + slot->api),
+        .grid = {slot->sizes[0], slot->sizes[1] & UINT16_MAX, slot->sizes[1] >> 16},
+        .captured = slot->thread_and_captured & 1,
+        .graph_id = (int32_t)slot->sizes[0],
+        .kernel_count = (int32_t)slot->sizes[1],
+        .thread = (int32_t)(slot->thread_and_captured >> 1),
+        .moment = atomic_load_explicit(&slot->moment, memory_order_relaxed),
+    };
+    atomic_store_explicit(&slot->moment, 0, memory_order_relaxed);
+    return entry;
+}
+
 uint64_t smw_queue_put(const struct smw_entry *entry)
 {
+    if (SMW_RARELY((entry->grid.y | entry->grid.z) > UINT16_MAX))
+        return 0;
+    int32_t thread = smw_thread_id();
     uint64_t mine = atomic_load_explicit(&queue.put, memory_order_relaxed);
     do {
         if (SMW_RARELY(mine >= atomic_load_explicit(&queue.room_until, memory_order_acquire)))
             return 0;
     } while (SMW_RARELY(!atomic_compare_exchange_weak(&queue.put, &mine, mine + 1)));
     struct slot *slot = &queue.ring[mine % SMW_QUEUE_LENGTH];
-    smw_copy_entry(&slot->entry, entry);
-    atomic_store_explicit(&slot->filled, mine + 1, memory_order_release);
+    fill(slot, entry, thread);
+    /* Reading the time holds the processor up, and least here, where the exchange just has. */
+    atomic_store_explicit(&slot->moment, smw_this_moment(), memory_order_release);
     /* The writer's core had the next line last. Fetch it while the driver works. */
     __builtin_prefetch(slot + 1, 1);
     return mine + 1;
@@ -61,10 +97,10 @@ uint64_t smw_queue_length(void)
     return queue.put - start;
 }
 
-static bool is_filled(const struct slot *slot, uint64_t index, bool patient)
+static bool is_filled(const struct slot *slot, bool patient)
 {
     int64_t deadline = 0;
-    while (atomic_load_explicit(&slot->filled, memory_order_acquire) != index + 1) {
+    while (!atomic_load_explicit(&slot->moment, memory_order_acquire)) {
         if (!patient || smw_has_waited(&deadline, SMW_SECOND_NS / 2))
             return false;
         sched_yield();
@@ -72,24 +108,30 @@ static bool is_filled(const struct slot *slot, uint64_t index, bool patient)
     return true;
 }
 
+static void hand_over(struct slot *slot, void (*take)(const struct smw_entry *entry))
+{
+    struct smw_entry entry = empty(slot);
+    if (entry.tally)
+        atomic_fetch_add_explicit(smw_counter_for(&entry), 1, memory_order_relaxed);
+    if (take)
+        take(&entry);
+}
+
 bool smw_queue_drain(void (*take)(const struct smw_entry *entry), bool patient)
 {
     bool is_whole = true;
     uint64_t end = queue.put;
-    const struct slot *ring = end ? queue.ring : NULL;
+    struct slot *ring = end ? queue.ring : NULL;
     for (uint64_t next = taken; next < end; next++) {
-        const struct slot *slot = &ring[next % SMW_QUEUE_LENGTH];
-        const struct smw_entry *entry = &slot->entry;
-        bool filled = is_filled(slot, next, patient);
+        struct slot *slot = &ring[next % SMW_QUEUE_LENGTH];
+        bool filled = is_filled(slot, patient);
         if (!filled && !patient)
             break;
         is_whole &= filled;
         /* First, since the process can end inside `take`, and then counts what is left. */
         atomic_store_explicit(&taken, next + 1, memory_order_relaxed);
-        if (filled && entry->tally)
-            atomic_fetch_add_explicit(smw_counter_for(entry), 1, memory_order_relaxed);
-        if (filled && take)
-            take(entry);
+        if (filled)
+            hand_over(slot, take);
         if (next % 1024 == 0)
             queue.room_until = next + room;
     }

@@ -11,30 +11,17 @@
 /* One record to be written: a launch or attribute call, or with no tally a graph's replay. */
 struct smw_entry {
     struct smw_tally *tally;
-    smw_moment moment;
-    const char *api;
-    int32_t thread;
+    const char *api; /* a literal of this library */
     struct smw_dim3 grid;
     bool captured;
     /* Of a replay. */
     int32_t result;
     int32_t graph_id;
     int32_t kernel_count;
+    /* Filled in by the queue or the journal, on the thread that made the call. */
+    int32_t thread;
+    smw_moment moment;
 };
-
-/* Field by field. Given a plain copy, the compiler builds each entry on the stack first. */
-static inline void smw_copy_entry(struct smw_entry *to, const struct smw_entry *from)
-{
-    to->tally = from->tally;
-    to->moment = from->moment;
-    to->api = from->api;
-    to->thread = from->thread;
-    to->grid = (struct smw_dim3){from->grid.x, from->grid.y, from->grid.z};
-    to->captured = from->captured;
-    to->result = from->result;
-    to->graph_id = from->graph_id;
-    to->kernel_count = from->kernel_count;
-}
 
 static inline _Atomic uint64_t *smw_counter_for(const struct smw_entry *entry)
 {
@@ -45,7 +32,8 @@ static inline _Atomic uint64_t *smw_counter_for(const struct smw_entry *entry)
 bool smw_queue_open(void);
 /* How many entries may wait: none at first, and SMW_QUEUE_LENGTH at most. Not thread-safe. */
 void smw_queue_set_room(uint64_t entries);
-/* Returns how many entries were ever put in, this one included; 0 if there is no room. */
+/* For an accepted call. Returns how many entries were ever put in, this one included; 0 if there is
+ * no room, or its grid is past what any GPU has accepted. */
 uint64_t smw_queue_put(const struct smw_entry *entry);
 uint64_t smw_queue_length(void);
 /* Counts what was put in before this call, and hands it to `take` unless that is NULL. Where a

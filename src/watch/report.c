@@ -1,7 +1,6 @@
 #include "watch/report.h"
 
 #include "check/judge.h"
-#include "host/thread.h"
 #include "watch/driver.h"
 #include "watch/policy.h"
 #include "watch/publish.h"
@@ -77,34 +76,24 @@ struct smw_tally *smw_tally_event(struct smw_event *event, const struct smw_targ
     return remembered ? remembered : draft;
 }
 
-static void complete(struct smw_entry *entry)
-{
-    entry->thread = smw_thread_id();
-    if (SMW_RARELY(!entry->moment))
-        entry->moment = smw_this_moment();
-}
-
-void smw_record_repeat(struct smw_entry *entry)
+void smw_record_repeat(const struct smw_entry *entry)
 {
     enum smw_intake intake = atomic_load_explicit(&smw_intake, memory_order_acquire);
-    if (SMW_USUALLY(intake == SMW_QUEUE)) {
-        complete(entry);
-        if (SMW_USUALLY(smw_sink_queue(entry)))
-            return;
-    }
+    if (SMW_USUALLY(intake == SMW_QUEUE) && SMW_USUALLY(smw_sink_queue(entry)))
+        return;
     /* Programs launch their kernels in the same order each time round. */
     __builtin_prefetch(atomic_load_explicit(&entry->tally->next, memory_order_relaxed), 1);
     atomic_fetch_add_explicit(smw_counter_for(entry), 1, memory_order_relaxed);
-    if (SMW_RARELY(intake != SMW_DROP)) {
-        /* A copy, so that the queued way need not keep the entry in memory. */
-        struct smw_entry copy;
-        smw_copy_entry(&copy, entry);
-        complete(&copy);
-        smw_journal_call(&copy, SMW_REPEAT);
-    }
+    /* A copy, field by field, so that the queued way need not keep the entry in memory. */
+    if (SMW_RARELY(intake != SMW_DROP))
+        smw_journal_call(&(struct smw_entry){.tally = entry->tally,
+                                             .api = entry->api,
+                                             .grid = {entry->grid.x, entry->grid.y, entry->grid.z},
+                                             .captured = entry->captured},
+                         SMW_REPEAT);
 }
 
-void smw_record_call(struct smw_entry *entry)
+void smw_record_call(const struct smw_entry *entry)
 {
     struct smw_tally *tally = entry->tally;
     bool refused =
@@ -119,7 +108,6 @@ void smw_record_call(struct smw_entry *entry)
         smw_record_repeat(entry);
         return;
     }
-    complete(entry);
     smw_journal_call(entry, urgency);
 }
 

@@ -12,10 +12,10 @@ struct smw_event smw_event_for(enum smw_action action, const char *api,
 /* Judges a launch, node or attribute call, and finds its tally: a remembered one, or `draft`. */
 struct smw_tally *smw_tally_event(struct smw_event *event, const struct smw_target *target,
                                   struct smw_tally *draft);
-/* Counts one call and logs it. Its thread is filled in here, and its moment if that is 0. */
-void smw_record_call(struct smw_entry *entry);
+/* Counts one call and logs it. */
+void smw_record_call(const struct smw_entry *entry);
 /* The same, faster, for an accepted call whose tally has recorded one like it. */
-void smw_record_repeat(struct smw_entry *entry);
+void smw_record_repeat(const struct smw_entry *entry);
 /* Reports those of the tally's findings that are new for its kernel. Might not return. */
 void smw_report_tally(struct smw_event *event, const struct smw_target *target,
                       const struct smw_tally *tally);

@@ -12,14 +12,17 @@ if check.found() and not meson.is_cross_build()
       'main.c',
       'model.c',
       'names.c',
+      'queue.c',
       'settings.c',
       'times.c',
       '../../src/host/moment.c',
+      '../../src/host/thread.c',
+      '../../src/watch/queue.c',
     ),
     c_args: ['-Wno-conversion', '-Wno-format-extra-args'],
     include_directories: [sources_dir, public_dir],
     link_with: [core, model],
-    dependencies: check,
+    dependencies: [check, system_libraries],
   )
   test('unit', unit, workdir: meson.project_source_root())
 endif

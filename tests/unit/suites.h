@@ -19,7 +19,8 @@ static inline int random_below(uint64_t *seed, int bound)
     return (int)((*seed >> 33) % (uint64_t)bound);
 }
 
-#define SUITES(X) X(base) X(times) X(model) X(findings) X(names) X(settings) X(choices) X(api)
+#define SUITES(X)                                                                                  \
+    X(base) X(times) X(queue) X(model) X(findings) X(names) X(settings) X(choices) X(api)
 #define X(name) void add_##name##_tests(TCase *tests);
 SUITES(X)
 #undef X
