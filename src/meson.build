@@ -99,6 +99,7 @@ preload_sources = naming_sources + files(
   'watch/report.c',
   'watch/session.c',
   'watch/sink.c',
+  'watch/spellings.c',
   'watch/state.c',
   'watch/streams.c',
   'watch/summary.c',

@@ -200,15 +200,17 @@ void smw_write_attribute(struct smw_text *out, const struct smw_kernel_record *k
     smw_text_add(out, "}");
 }
 
-void smw_write_launch(struct smw_text *out, const struct smw_shape_record *shape,
-                      const struct smw_occasion *occasion)
+void smw_write_launch_open(struct smw_text *out, const struct smw_occasion *occasion)
 {
     smw_text_add(out, OPEN("launch"));
     occasion_fields(out, occasion);
     boolean(out, KEY("captured"), occasion->captured);
     dim3(out, KEY("grid"), occasion->grid);
     smw_text_add(out, ",");
-    smw_write_shape(out, shape);
+}
+
+void smw_write_launch_close(struct smw_text *out)
+{
     smw_text_add(out, "}");
 }
 

@@ -11,8 +11,9 @@ void smw_write_device(struct smw_text *out, const struct smw_device_record *devi
 void smw_write_kernel(struct smw_text *out, const struct smw_kernel_record *kernel);
 void smw_write_attribute(struct smw_text *out, const struct smw_kernel_record *kernel,
                          const struct smw_change *change, const struct smw_occasion *occasion);
-void smw_write_launch(struct smw_text *out, const struct smw_shape_record *shape,
-                      const struct smw_occasion *occasion);
+/* The members of its shape go between these two. */
+void smw_write_launch_open(struct smw_text *out, const struct smw_occasion *occasion);
+void smw_write_launch_close(struct smw_text *out);
 /* The members that spell a shape, with no braces around them. */
 void smw_write_shape(struct smw_text *out, const struct smw_shape_record *record);
 void smw_write_finding(struct smw_text *out, const struct smw_finding_record *finding);

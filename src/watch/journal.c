@@ -3,6 +3,7 @@
 #include "base/hot.h"
 #include "host/thread.h"
 #include "log/writer.h"
+#include "watch/spellings.h"
 
 /* False if the log has no room for them. */
 static bool introduce(struct smw_kernel *kernel, struct smw_device *device, bool essential)
@@ -51,8 +52,10 @@ static void write_entry(const struct smw_entry *entry)
     } else if (tally->is_attribute) {
         smw_write_attribute(smw_sink_line(), &tally->kernel->record, &tally->change, &occasion);
     } else {
-        struct smw_shape_record shape = smw_shape_record(tally);
-        smw_write_launch(smw_sink_line(), &shape, &occasion);
+        struct smw_text *line = smw_sink_line();
+        smw_write_launch_open(line, &occasion);
+        smw_spell_shape(line, tally);
+        smw_write_launch_close(line);
     }
     smw_sink_end_line(false);
 }

@@ -119,6 +119,15 @@ def test_shapes_past_the_bound_are_still_judged_logged_and_counted(machine):
     assert sum(pick(summary["shape_counts"], "count")) + summary["other_launches"] == 17001
     assert summary["other_launches"] > 0
     assert pick(run.launches, "shape_id", "findings")[-1] == (None, ["no-opt-in"])
+    assert len(set(pick(run.launches, "dynamic_bytes"))) == 17001
+
+
+def test_repeats_of_many_shapes_each_keep_their_own_fields(machine):
+    run = machine.steps("kernel k", *["launch k times=600 vary=1"] * 3, cupti=False)
+    shapes = run.log.summary["shape_counts"]
+    assert pick(shapes, "count") == [3] * 600
+    for launch, shape in zip(run.launches, shapes * 3, strict=True):
+        assert {**launch, "count": 3}.items() >= shape.items()
 
 
 @pytest.mark.parametrize("target", ["stderr", "/dev/stderr"])
@@ -188,6 +197,7 @@ NAMES = {
     "escapes": b"\x1b[2J\x07\r\nsmemwatch:\xc2\x9b",
     "invalid-utf8": b"\xff\xfe\xc3",
     "long": b"k" * 102400,
+    "long-escaped": b"\x01" * 200,
     "long-mangled": b"_Z1kI" + b"1aIiE" * 20000 + b"Evv",
     "deep-mangled": b"_Z1kI" + b"P" * 100000 + b"iEvv",
     "exponential": b"_Z1k1aIiiE" + b"".join(b"S_IS%d_S%d_E" % (n, n) for n in range(10)),
@@ -198,9 +208,11 @@ NAMES = {
 def test_any_name_gives_valid_json_and_a_clean_terminal(machine, kind):
     machine.needs_standin()
     name = NAMES[kind]
-    run = machine.steps(b"kernel k name=" + name, "launch k dynamic=65536", SUMMARY="table")
+    run = machine.steps(b"kernel k name=" + name, "launch k dynamic=65536 times=2", SUMMARY="table")
     assert run.log.of("kernel")[0]["mangled"] == name.decode(errors="backslashreplace")
-    assert len(run.launches[0]["kernel"]) <= 240
+    first, second = pick(run.launches, "kernel")
+    assert first == second
+    assert len(first) <= 240
     assert all(letter == "\n" or letter.isprintable() for letter in run.stderr)
     assert run.stderr.count("\n") == 8
     subprocess.run(["jq", "-e", ".type", run.log.path], check=True, capture_output=True)
