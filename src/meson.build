@@ -87,6 +87,7 @@ preload_sources = naming_sources + files(
   'watch/kernels.c',
   'watch/launch.c',
   'watch/launch_event.c',
+  'watch/launch_key.c',
   'watch/lifetime.c',
   'watch/measure.c',
   'watch/memo.c',

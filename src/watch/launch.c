@@ -9,42 +9,6 @@
 #include "watch/report.h"
 #include "watch/streams.h"
 
-enum {
-    CAPTURED_BIT = 1 << 6, /* of a key's last word */
-};
-
-bool smw_launch_key(struct smw_memo_key *key, const struct smw_launch_request *request,
-                    void *context)
-{
-    struct smw_dim3 block = request->block;
-    struct smw_dim3 cluster = request->cluster;
-    *key = (struct smw_memo_key){{
-        (uintptr_t)request->handle,
-        (uintptr_t)context,
-        request->dynamic_bytes << 32 | block.x | block.y << 11 | block.z << 22,
-        SMW_MEMO_LAUNCH | (uint64_t)request->has_cluster << 4 |
-            (uint64_t)request->has_carveout << 5 | cluster.x << 8 | cluster.y << 16 |
-            (uint64_t)cluster.z << 24 | (uint64_t)request->carveout_percent << 32,
-    }};
-    return !(request->dynamic_bytes >> 32 | (block.x | block.y) >> 11 | block.z >> 7 |
-             (cluster.x | cluster.y | cluster.z | (uint32_t)request->carveout_percent) >> 8);
-}
-
-struct smw_launch_request smw_request_of_key(const struct smw_memo_key *key)
-{
-    uint32_t block = (uint32_t)key->words[2];
-    uint32_t rest = (uint32_t)key->words[3];
-    return (struct smw_launch_request){
-        .handle = (void *)key->words[0],
-        .dynamic_bytes = key->words[2] >> 32,
-        .block = {block & 0x7ff, block >> 11 & 0x7ff, block >> 22},
-        .cluster = {rest >> 8 & 0xff, rest >> 16 & 0xff, rest >> 24},
-        .carveout_percent = (int32_t)(key->words[3] >> 32),
-        .has_cluster = rest >> 4 & 1,
-        .has_carveout = rest >> 5 & 1,
-    };
-}
-
 static void override_carveout(struct smw_launch *launch, const struct smw_target *target,
                               const struct smw_event *event)
 {
@@ -112,7 +76,7 @@ void smw_launch_begin(struct smw_launch *launch)
     launch->has_key = !inherits && smw_launch_key(&launch->key, &launch->request, launch->context);
     /* A launch that runs is new to the log even where its shape is known from a graph. */
     if (launch->has_key && launch->captured)
-        launch->key.words[3] |= CAPTURED_BIT;
+        smw_mark_key_captured(&launch->key);
     launch->known = launch->has_key && smw_memo_find(&launch->key, &launch->memo);
     launch->carveout_override = launch->limit_before_bytes = SMW_UNKNOWN;
     launch->refusal = SMW_SUCCESS;

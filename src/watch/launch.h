@@ -2,23 +2,9 @@
  */
 #pragma once
 
-#include "watch/memo.h"
+#include "watch/launch_key.h"
 #include "watch/remedies.h"
 #include "watch/tallies.h"
-
-/* What the program asks for. */
-struct smw_launch_request {
-    void *handle; /* a CUfunction or a CUkernel */
-    uint64_t dynamic_bytes;
-    struct smw_dim3 grid;
-    struct smw_dim3 block;
-    /* From launch or node attributes. */
-    struct smw_dim3 cluster;
-    int32_t carveout_percent;
-    bool has_cluster;
-    bool has_carveout;
-    bool cooperative;
-};
 
 struct smw_launch {
     const char *api;
@@ -50,12 +36,6 @@ static inline bool smw_overrides_attribute(const struct smw_launch *launch)
     return launch->carveout_override != SMW_UNKNOWN && launch->request.has_carveout &&
            launch->can_change_attribute;
 }
-
-/* False for a request too odd to pack: those are refused, or at least rare. */
-bool smw_launch_key(struct smw_memo_key *key, const struct smw_launch_request *request,
-                    void *context);
-/* The reverse, but for the grid and `cooperative`, which are no part of a key. */
-struct smw_launch_request smw_request_of_key(const struct smw_memo_key *key);
 
 void smw_launch_begin(struct smw_launch *launch);
 /* Returns the launch's tally if it is remembered, or NULL. Might not return, by policy. */
