@@ -49,9 +49,13 @@ def run(command: Command, env: dict[str, str]) -> subprocess.CompletedProcess[st
     return result
 
 
-def rounds_of(command: Command, env: dict[str, str]) -> Rounds:
-    pairs = re.findall(r"^([\d.]+) ([\d.]+)$", run(command, env).stdout, re.MULTILINE)
+def rounds_in(output: str) -> Rounds:
+    pairs = re.findall(r"^([\d.]+) ([\d.]+)$", output, re.MULTILINE)
     return [(float(bare), float(other)) for bare, other in pairs]
+
+
+def rounds_of(command: Command, env: dict[str, str]) -> Rounds:
+    return rounds_in(run(command, env).stdout)
 
 
 def print_row(work: str, mode: str, processes: list[Rounds], decimals: int | None = 1) -> None:
@@ -97,13 +101,16 @@ def time_others(processes: int, rounds: int) -> None:
 def time_training(rounds: int) -> None:
     """A step varies by far more than we add to it, so it takes many rounds, on several cores."""
 
-    def on_cpu(cpu: int) -> Rounds:
+    def on_cpu(cpu: int) -> str:
         step = (sys.executable, HERE / "training_step.py", str(rounds), str(cpu))
-        return rounds_of(step, FULL_LOG)
+        return run(step, FULL_LOG).stdout
 
     cpus = sorted(os.sched_getaffinity(0))[:16:2]
     with ThreadPoolExecutor(len(cpus)) as pool:
-        print_row("a PyTorch step", "full log", list(pool.map(on_cpu, cpus)), 2)
+        outputs = list(pool.map(on_cpu, cpus))
+    print_row("a PyTorch step", "full log", [rounds_in(output) for output in outputs], 2)
+    writer_ns = statistics.median(int(output.split()[-1]) for output in outputs)
+    print(f"\nthe log's writer, beside each PyTorch step: {writer_ns / 1e6:.2f} ms of a processor")
 
 
 def count_instructions() -> None:

@@ -2,7 +2,8 @@
 
     training_step.py ROUNDS CPU
 
-Each round prints two host times of a step, in nanoseconds: bare, then watched.
+Each round prints two host times of a step, in nanoseconds: bare, then watched. The last line
+is the processor time that the log's writer took for each watched step.
 """
 
 import os
@@ -50,6 +51,16 @@ def logged_bytes(step: Callable[[], int], slots: list[Slot], bypassed: bool) -> 
     return settled_size() - before
 
 
+def writer_ns() -> float:
+    """The processor time that the log's thread has had, or 0 if there is none."""
+    for task in Path("/proc/self/task").iterdir():
+        name, _, fields = (task / "stat").read_text().rpartition(") ")
+        if name.endswith("(smemwatch"):
+            user, system = map(int, fields.split()[11:13])
+            return (user + system) * 1e9 / os.sysconf("SC_CLK_TCK")
+    return 0
+
+
 def main() -> None:
     rounds, cpu = map(int, sys.argv[1:])
     torch.autograd.set_multithreading_enabled(False)
@@ -61,6 +72,7 @@ def main() -> None:
         sys.exit("a bare step was logged, or a watched one was not")
     # Only now, or the log's writer would inherit it.
     os.sched_setaffinity(0, {cpu})
+    writer_before = writer_ns()
     for number in range(rounds):
         times = {}
         for bypassed in (True, False) if number % 2 else (False, True):
@@ -68,6 +80,7 @@ def main() -> None:
             times[bypassed] = at_depth(number // 2 % 64, step)
         print(times[True], times[False])
     set_bypassed(slots, False)
+    print(f"writer {(writer_ns() - writer_before) / rounds:.0f}")
 
 
 if __name__ == "__main__":
