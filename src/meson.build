@@ -91,6 +91,7 @@ preload_sources = naming_sources + files(
   'watch/lifetime.c',
   'watch/measure.c',
   'watch/memo.c',
+  'watch/memo_annex.c',
   'watch/occupancy_query.c',
   'watch/opt_ins.c',
   'watch/policy.c',

@@ -2,166 +2,112 @@
 
 #include <sys/mman.h>
 
-#include "base/hot.h"
+#include "watch/memo_annex.h"
 
 enum {
-    SLOT_BITS = 15,
-    SLOTS = 1 << SLOT_BITS,
-    MOST_PROBES = 16,
-    CROWD = SLOTS / 16, /* below it, nearly every entry is in its home slot */
+    HOME_BITS = 11,
+    HUGE_PAGE_BYTES = 2 << 20,
 };
 
-#define VERSION_STEP ((uint64_t)1 << 32)
-#define TABLE_BYTES (SLOTS * sizeof(struct smw_memo_slot))
-
-/* One cache line. Writers hold the lock; readers go by the version, which is odd during a write. */
-struct smw_memo_slot {
-    /* The version, and below it the time at which the entry was last seen to be fresh. While the
-     * clock stands still, a look-up need not touch the kernel. */
-    _Atomic uint64_t version;
-    _Atomic uint64_t words[4];
-    struct smw_kernel *_Atomic kernel;
-    struct smw_tally *_Atomic tally;
-    _Atomic smw_stamp stamp;
+struct memo {
+    /* Each key has one home, whose address takes no look-up, so it can be fetched ahead. */
+    struct smw_memo_slot homes[1 << HOME_BITS];
+    struct smw_annex annex;
 };
 
-SMW_HOT_DATA static struct smw_memo_slot *_Atomic slots;
-SMW_HOT_DATA static atomic_uint slots_used;
-static unsigned evictions;
+SMW_HOT_DATA static struct memo *_Atomic the_memo;
 
-#define READ(field) atomic_load_explicit(&(field), memory_order_acquire)
-#define WRITE(field, value) atomic_store_explicit(&(field), value, memory_order_release)
-
-/* Where the key's run of slots begins. */
-static inline uint64_t home_of(const struct smw_memo_key *key)
+static inline struct smw_memo_slot *home_of(struct memo *memo, const struct smw_memo_key *key)
 {
-    uint64_t mixed = smw_hash_word(key->words[0], key->words[1] << 7);
-    return (mixed + key->words[2] + key->words[3]) * SMW_HASH_FACTOR >> (64 - SLOT_BITS);
-}
-
-/* 0 if the slot has the key. */
-static inline uint64_t difference(struct smw_memo_slot *slot, const struct smw_memo_key *key)
-{
-    return (READ(slot->words[0]) ^ key->words[0]) | (READ(slot->words[1]) ^ key->words[1]) |
-           (READ(slot->words[2]) ^ key->words[2]) | (READ(slot->words[3]) ^ key->words[3]);
-}
-
-static inline bool is_fresh(struct smw_kernel *kernel, smw_stamp stamp)
-{
-    return stamp >= READ(smw_world_changed) && smw_kernel_unchanged_since(kernel, stamp);
-}
-
-SMW_COLD static bool check_again(struct smw_memo_slot *slot, struct smw_kernel *kernel,
-                                 smw_stamp stamp, uint64_t version, uint32_t now)
-{
-    bool fresh = is_fresh(kernel, stamp);
-    if (fresh)
-        atomic_compare_exchange_strong(&slot->version, &version, version >> 32 << 32 | now);
-    return fresh;
+    return &memo->homes[smw_memo_hash(key) >> (64 - HOME_BITS)];
 }
 
 struct smw_memo_slot *smw_memo_prefetch(const struct smw_memo_key *key)
 {
-    uint64_t index = home_of(key);
-    struct smw_memo_slot *table = READ(slots);
-    if (SMW_RARELY(!table))
+    struct memo *memo = SMW_READ(the_memo);
+    if (SMW_RARELY(!memo))
         return NULL;
-    struct smw_memo_slot *home = &table[index];
+    struct smw_memo_slot *home = home_of(memo, key);
     __builtin_prefetch(home);
-    if (SMW_RARELY(READ(slots_used) > CROWD)) {
-        __builtin_prefetch(home + 1);
-        __builtin_prefetch(home + 2);
-    }
     return home;
 }
 
 bool smw_memo_is_at(struct smw_memo_slot *slot, const struct smw_memo_key *key, smw_stamp then,
                     struct smw_tally **tally)
 {
-    uint64_t version = READ(slot->version);
-    *tally = READ(slot->tally);
-    uint64_t wrong = difference(slot, key);
-    wrong |= READ(slot->version) ^ version;
-    wrong |= (version ^ (uint32_t)then) & (2 * VERSION_STEP - 1); /* not fresh, or being written */
-    return !(wrong | (READ(smw_now) ^ then));
+    uint64_t version = SMW_READ(slot->version);
+    *tally = SMW_READ(slot->tally);
+    uint64_t wrong = smw_slot_difference(slot, key);
+    wrong |= SMW_READ(slot->version) ^ version;
+    /* Not fresh, or being written. */
+    wrong |= (version ^ (uint32_t)then) & (2 * SMW_VERSION_STEP - 1);
+    return !(wrong | (SMW_READ(smw_now) ^ then));
+}
+
+SMW_COLD static bool check_again(struct smw_memo_slot *slot, struct smw_kernel *kernel,
+                                 smw_stamp stamp, uint64_t version, uint32_t now)
+{
+    bool fresh = smw_is_fresh(kernel, stamp);
+    if (fresh)
+        atomic_compare_exchange_strong(&slot->version, &version, version >> 32 << 32 | now);
+    return fresh;
 }
 
 bool smw_memo_find(const struct smw_memo_key *key, struct smw_memo_value *value)
 {
-    struct smw_memo_slot *table = READ(slots);
-    if (SMW_RARELY(!table))
+    struct memo *memo = SMW_READ(the_memo);
+    if (SMW_RARELY(!memo))
         return false;
-    uint64_t home = home_of(key);
-    struct smw_memo_slot *slot = &table[home];
-    uint64_t version = READ(slot->version);
-    for (unsigned probe = 1; SMW_RARELY(difference(slot, key)); probe++) {
-        if (!version || probe == MOST_PROBES)
-            return false;
-        slot = &table[(home + probe) % SLOTS];
-        version = READ(slot->version);
-    }
-    *value = (struct smw_memo_value){READ(slot->kernel), READ(slot->tally), READ(slot->stamp)};
-    if (SMW_RARELY(version & VERSION_STEP || (READ(slot->version) ^ version) >> 32))
+    struct smw_memo_slot *slot = home_of(memo, key);
+    if (SMW_RARELY(smw_slot_difference(slot, key)) && !(slot = smw_annex_find(&memo->annex, key)))
         return false;
-    uint32_t now = (uint32_t)READ(smw_now);
+    uint64_t version = SMW_READ(slot->version);
+    *value = (struct smw_memo_value){SMW_READ(slot->kernel), SMW_READ(slot->tally),
+                                     SMW_READ(slot->stamp)};
+    if (SMW_RARELY(version & SMW_VERSION_STEP || smw_slot_difference(slot, key) ||
+                   (SMW_READ(slot->version) ^ version) >> 32))
+        return false;
+    uint32_t now = (uint32_t)SMW_READ(smw_now);
     return SMW_USUALLY((uint32_t)version == now) ||
            check_again(slot, value->kernel, value->stamp, version, now);
 }
 
-/* The key's own slot; else one that has lapsed or is empty; else any of its run. */
-static struct smw_memo_slot *slot_for(const struct smw_memo_key *key)
+/* On a huge page where the system has them: otherwise most look-ups miss in the TLB. */
+static struct memo *map_memo(void)
 {
-    uint64_t home = home_of(key);
-    struct smw_memo_slot *lapsed = NULL;
-    for (unsigned probe = 0; probe < MOST_PROBES; probe++) {
-        struct smw_memo_slot *slot = &slots[(home + probe) % SLOTS];
-        if (!READ(slot->version))
-            return lapsed ? lapsed : slot;
-        if (!difference(slot, key))
-            return slot;
-        if (!lapsed && !is_fresh(READ(slot->kernel), READ(slot->stamp)))
-            lapsed = slot;
-    }
-    return lapsed ? lapsed : &slots[(home + evictions++ % MOST_PROBES) % SLOTS];
-}
-
-/* On one huge page where the system has them: with many kernels, each look-up is a TLB miss. */
-static struct smw_memo_slot *map_table(void)
-{
-    char *memory =
-        mmap(NULL, 2 * TABLE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *memory = mmap(NULL, sizeof(struct memo) + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return NULL;
-    memory += -(uintptr_t)memory % TABLE_BYTES;
-    madvise(memory, TABLE_BYTES, MADV_HUGEPAGE);
-    return (struct smw_memo_slot *)memory;
+    memory += -(uintptr_t)memory % HUGE_PAGE_BYTES;
+    madvise(memory, HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    return (struct memo *)memory;
 }
 
 SMW_COLD void smw_memo_keep(const struct smw_memo_key *key, const struct smw_memo_value *value)
 {
     smw_lock();
-    if (!slots)
-        slots = map_table();
-    if (slots) {
-        struct smw_memo_slot *slot = slot_for(key);
+    if (!the_memo)
+        the_memo = map_memo();
+    if (the_memo) {
+        struct smw_memo_slot *slot = home_of(the_memo, key);
+        if (smw_slot_difference(slot, key) && !smw_slot_is_free(slot))
+            slot = smw_annex_place(&the_memo->annex, key);
         uint64_t version = slot->version >> 32 << 32;
-        if (!version)
-            slots_used++;
-        slot->version = version + VERSION_STEP;
+        slot->version = version + SMW_VERSION_STEP;
         for (int i = 0; i < 4; i++)
-            WRITE(slot->words[i], key->words[i]);
-        WRITE(slot->kernel, value->kernel);
-        WRITE(slot->tally, value->tally);
-        WRITE(slot->stamp, value->stamp);
-        slot->version = version + 2 * VERSION_STEP;
+            SMW_WRITE(slot->words[i], key->words[i]);
+        SMW_WRITE(slot->kernel, value->kernel);
+        SMW_WRITE(slot->tally, value->tally);
+        SMW_WRITE(slot->stamp, value->stamp);
+        slot->version = version + 2 * SMW_VERSION_STEP;
     }
     smw_unlock();
 }
 
 void smw_memo_after_fork(void)
 {
-    if (slots)
-        munmap(slots, TABLE_BYTES);
-    slots = NULL;
-    slots_used = 0;
+    if (the_memo)
+        munmap(the_memo, sizeof *the_memo);
+    the_memo = NULL;
 }

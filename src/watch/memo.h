@@ -10,6 +10,7 @@ enum {
     SMW_MEMO_LAUNCH = 1,
     SMW_MEMO_ATTRIBUTE,
     SMW_MEMO_BIRTH,
+    SMW_MEMO_KINDS,
 };
 
 struct smw_memo_key {
