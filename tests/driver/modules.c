@@ -117,6 +117,11 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
                                       : cuModuleLoadData(module, image);
 }
 
+CUresult cuModuleLoadFatBinary(CUmodule *module, const void *image)
+{
+    return cuModuleLoadData(module, image);
+}
+
 /* Only text: it reads up to the first zero. */
 static CUresult load_file(CUmodule *module, const char *path, CUcontext context)
 {

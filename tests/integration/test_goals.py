@@ -54,6 +54,7 @@ def test_unknown_gpu_gets_the_nearest(machine):
         "kernel",
         "kernel-function",
         "function via=options",
+        "function via=fatbinary",
         "function via=file",
         "kernel via=file",
     ],

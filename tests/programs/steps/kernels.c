@@ -52,6 +52,8 @@ static CUresult load_module(const struct step *step, CUmodule *module, const cha
 {
     if (goes_via(step, "file"))
         return CALL(cuModuleLoad)(module, saved(ptx));
+    if (goes_via(step, "fatbinary"))
+        return CALL(cuModuleLoadFatBinary)(module, ptx);
     return goes_via(step, "options") ? CALL(cuModuleLoadDataEx)(module, ptx, 0, NULL, NULL)
                                      : CALL(cuModuleLoadData)(module, ptx);
 }
@@ -88,7 +90,7 @@ static int load_named(const struct step *step, struct thing *loaded, const char 
 }
 
 /* kernel K [name= static= registers= bounds= cluster= target=]
- *          [as=kernel|kernel-function|listed] [via=file|options] */
+ *          [as=kernel|kernel-function|listed] [via=file|options|fatbinary] */
 static int load(const struct step *step)
 {
     return load_named(step, thing(step->words[1]), text_of(step, "name", step->words[1]));
