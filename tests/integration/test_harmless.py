@@ -151,6 +151,14 @@ def test_repeats_read_nothing_back(machine, what):
     assert run.printed("counted") == [0]
 
 
+def test_repeats_of_ten_thousand_shapes_read_nothing_back(machine):
+    machine.needs_standin()
+    work, counted = "launch k times=10000 vary=1", "counted standin_attribute_reads"
+    run = machine.steps("kernel k", work, counted, work, WARN="none")
+    assert run.printed("counted") == [0]
+    assert pick(run.log.summary["shape_counts"], "count") == [2] * 10000
+
+
 @pytest.mark.plain_build
 @pytest.mark.parametrize("asan_first", [True, False])
 def test_host_built_with_asan(machine, asan_first):
