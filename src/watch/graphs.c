@@ -277,7 +277,7 @@ void smw_graph_replayed(const char *api, void *handle, int result)
         if (correlation)
             expect_measurements(handle, correlation);
     }
-    if (!is_repeat || smw_intake != SMW_QUEUE || !smw_sink_queue(&entry))
+    if (!is_repeat || !smw_sink_queue(&entry))
         smw_journal_call(&entry, is_repeat ? SMW_REPEAT : SMW_NEW);
 }
 

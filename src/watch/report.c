@@ -78,14 +78,13 @@ struct smw_tally *smw_tally_event(struct smw_event *event, const struct smw_targ
 
 void smw_record_repeat(const struct smw_entry *entry)
 {
-    enum smw_intake intake = atomic_load_explicit(&smw_intake, memory_order_acquire);
-    if (SMW_USUALLY(intake == SMW_QUEUE) && SMW_USUALLY(smw_sink_queue(entry)))
+    if (SMW_USUALLY(smw_sink_queue(entry)))
         return;
     /* Programs launch their kernels in the same order each time round. */
     __builtin_prefetch(atomic_load_explicit(&entry->tally->next, memory_order_relaxed), 1);
     atomic_fetch_add_explicit(smw_counter_for(entry), 1, memory_order_relaxed);
     /* A copy, field by field, so that the queued way need not keep the entry in memory. */
-    if (SMW_RARELY(intake != SMW_DROP))
+    if (SMW_RARELY(atomic_load_explicit(&smw_intake, memory_order_acquire) != SMW_DROP))
         smw_journal_call(&(struct smw_entry){.tally = entry->tally,
                                              .api = entry->api,
                                              .grid = {entry->grid.x, entry->grid.y, entry->grid.z},

@@ -286,6 +286,8 @@ SMW_COLD static void wake_writer(void)
 
 bool smw_sink_queue(const struct smw_entry *entry)
 {
+    if (SMW_RARELY(atomic_load_explicit(&smw_intake, memory_order_acquire) != SMW_QUEUE))
+        return false;
     uint64_t count = smw_queue_put(entry);
     if (SMW_RARELY(count % REPEATS_PER_WAKE == 0))
         wake_writer();

@@ -37,8 +37,8 @@ void smw_sink_seal(void);
 /* NULL if no log was opened. */
 const char *smw_sink_path(void);
 
-/* For an accepted repeat, while the intake is SMW_QUEUE. Its tally, if it has one, is a remembered
- * one, and the queue counts it. False if the caller must count and write the entry itself. */
+/* For an accepted repeat. Its tally, if it has one, is a remembered one, and the queue counts it.
+ * False if the caller must count the entry itself, and write it unless the intake is SMW_DROP. */
 bool smw_sink_queue(const struct smw_entry *entry);
 
 void smw_sink_after_fork(void);
