@@ -5,6 +5,7 @@
 #include "host/loader.h"
 #include "watch/call.h"
 #include "watch/driver.h"
+#include "watch/glance.h"
 #include "watch/session.h"
 
 /* Each route has its own entry point and its own target. With only one, a later preload that takes
@@ -21,6 +22,11 @@ enum {
     SMW_DRIVER_HOOKS(X)
 #undef X
     HOOK_COUNT
+};
+
+enum {
+    /* About how much of its entry point a repeated launch runs through. The rare ways lie after. */
+    REPEAT_PATH_BYTES = 13 * SMW_LINE_BYTES,
 };
 
 static const char *const symbols[] = {
@@ -92,7 +98,9 @@ __attribute__((always_inline)) static inline enum admission admit(struct smw_cal
                                                                   enum route route)
 {
     call->real = atomic_load_explicit(&targets[route][hook], memory_order_acquire);
-    if (SMW_RARELY(!call->real) && !(call->real = find_next_definition(hook))) {
+    /* The other routes are handed out only once they have a target. */
+    if (route == BY_SYMBOL && SMW_RARELY(!call->real) &&
+        !(call->real = find_next_definition(hook))) {
         (void)smw_is_watching(); /* bad settings end the process even with no driver */
         return NO_TARGET;
     }
@@ -133,12 +141,27 @@ static inline int dismiss(int hook, int result)
     static ENTRY(by_chain_##symbol, symbol, handler, stream, BY_CHAIN)
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
+/* The compiler puts hot functions in this section. */
+__asm__(".pushsection .text.hot, \"ax\"; .balign 4096; .popsection");
+SMW_BUSIEST static int by_pointer_cuLaunchKernel SMW_PARAMETERS(launch);
+SMW_BUSIEST static int by_pointer_cuLaunchKernelEx SMW_PARAMETERS(launch_ex);
+
 #define X(...) ENTRIES(SMW_HOT, __VA_ARGS__)
 SMW_HOT_DRIVER_HOOKS(X)
 #undef X
 #define X(...) ENTRIES(, __VA_ARGS__)
 SMW_OTHER_DRIVER_HOOKS(X)
 #undef X
+
+void smw_prefetch_driver_launch(void)
+{
+    const char *code = (const char *)by_pointer_cuLaunchKernel;
+#pragma GCC unroll 16
+    for (size_t at = 0; at < REPEAT_PATH_BYTES; at += SMW_LINE_BYTES)
+        __builtin_prefetch(code + at, 0, 2); /* code is fetched from the second cache */
+    __builtin_prefetch(&targets[BY_POINTER][HOOK_cuLaunchKernel]);
+    smw_prefetch_glance();
+}
 
 void *smw_wrap_driver_function(int hook, void *answer)
 {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/hot.h"
+#include "hook/driver_entries.h"
 #include "hook/runtime_binding.h"
 #include "hook/table.h"
 #include "watch/call.h"
@@ -73,13 +74,20 @@ SMW_COLD static void *bind(const void *caller, int version, int hook)
     return target;
 }
 
-/* A thread's last binding: the list of clients is a chain of cache misses. */
+/* Whether the runtime goes on to cuLaunchKernel. */
+static inline bool is_plain_launch(int hook)
+{
+    return hook == HOOK_cudaLaunchKernel || hook == HOOK___cudaLaunchKernel;
+}
+
+/* A thread's last binding for a plain launch, and for any other call, since the two come in turns.
+ * The list of clients is a chain of cache misses. */
 static SMW_THREAD_LOCAL struct binding {
     uintptr_t start;
     uintptr_t size;
     void *target;
     int which;
-} last;
+} last_bindings[2];
 
 __attribute__((noinline)) static void *look_up(const void *caller, int version, int hook)
 {
@@ -88,22 +96,29 @@ __attribute__((noinline)) static void *look_up(const void *caller, int version, 
         client ? atomic_load_explicit(&client->targets[version][hook], memory_order_acquire) : NULL;
     if (!target)
         return bind(caller, version, hook);
-    last = (struct binding){client->start, client->end - client->start, target,
-                            version * HOOK_COUNT + hook};
+    last_bindings[is_plain_launch(hook)] = (struct binding){
+        client->start, client->end - client->start, target, version * HOOK_COUNT + hook};
     return target;
 }
 
 static inline void *target_for(const void *caller, int version, int hook)
 {
-    if (SMW_RARELY(last.which != version * HOOK_COUNT + hook) ||
-        SMW_RARELY((uintptr_t)caller - last.start >= last.size))
+    const struct binding *last = &last_bindings[is_plain_launch(hook)];
+    if (SMW_RARELY(last->which != version * HOOK_COUNT + hook) ||
+        SMW_RARELY((uintptr_t)caller - last->start >= last->size))
         return look_up(caller, version, hook);
-    return last.target;
+    return last->target;
 }
+
+/* What <<<>>> compiles to in CUDA 12 and in CUDA 13. */
+SMW_EXPORT SMW_BUSIEST int smw_versioned_1cudaLaunchKernel SMW_PARAMETERS(runtime_launch);
+SMW_EXPORT SMW_BUSIEST int smw_versioned_2__cudaLaunchKernel SMW_PARAMETERS(runtime_launch);
 
 #define ENTRY(name, symbol, handler, target)                                                       \
     int name SMW_PARAMETERS(handler)                                                               \
     {                                                                                              \
+        if (is_plain_launch(HOOK_##symbol))                                                        \
+            smw_prefetch_driver_launch();                                                          \
         struct smw_call call[] = {{target, #symbol, SMW_LEGACY, NULL}};                            \
         if (SMW_RARELY(!call->real))                                                               \
             return CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND;                                      \

@@ -5,10 +5,16 @@
 #include "watch/report.h"
 #include "watch/streams.h"
 
+void smw_prefetch_glance(void)
+{
+    __builtin_prefetch(&smw_now); /* and its neighbours among the hot data */
+    smw_queue_prefetch();
+}
+
 bool smw_glance(struct smw_glance *glance, const struct smw_launch_request *request, void *stream)
 {
     if (SMW_RARELY(smw_session.acts_before_launches || smw_has_open_captures() ||
-                   smw_calls.runtime.dynamic_bytes > UINT32_MAX))
+                   smw_uncut_bytes(request->dynamic_bytes) != request->dynamic_bytes))
         return false;
     glance->grid = (struct smw_dim3){request->grid.x, request->grid.y, request->grid.z};
     glance->cooperative = request->cooperative;

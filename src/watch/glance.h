@@ -12,6 +12,8 @@ struct smw_glance {
     bool cooperative;
 };
 
+/* Starts to fetch the variables that a glance reads. */
+void smw_prefetch_glance(void);
 /* Before the real call. False if the launch must go the full way from the start. */
 bool smw_glance(struct smw_glance *glance, const struct smw_launch_request *request, void *stream);
 /* After it. Records the launch, one way or the other, and returns `result`. Might not return, by

@@ -9,7 +9,7 @@ struct smw_memo_slot {
     /* The version: 0 while the slot is empty, and odd during a write. Below it is the time at which
      * the entry was last seen to be fresh, so that a look-up need not touch the kernel while the
      * clock stands still. */
-    _Alignas(64) _Atomic uint64_t version;
+    _Alignas(SMW_LINE_BYTES) _Atomic uint64_t version;
     _Atomic uint64_t words[4];
     struct smw_kernel *_Atomic kernel;
     struct smw_tally *_Atomic tally;

@@ -23,7 +23,7 @@ _Static_assert(sizeof(struct slot) == 32, "two to a cache line");
 
 /* All that a thread needs to put an entry in. The draining thread touches it only now and then. */
 SMW_HOT_DATA static struct {
-    _Alignas(64) struct slot *ring;
+    _Alignas(SMW_LINE_BYTES) struct slot *ring;
     _Atomic uint64_t put;
     _Atomic uint64_t room_until;
 } queue;
@@ -44,6 +44,11 @@ void smw_queue_set_room(uint64_t entries)
 {
     room = entries;
     queue.room_until = taken + entries;
+}
+
+void smw_queue_prefetch(void)
+{
+    __builtin_prefetch(&queue, 1);
 }
 
 static inline void fill(struct slot *slot, const struct smw_entry *entry, int32_t thread)
