@@ -56,7 +56,7 @@ SMW_WARM static int look_further(const struct smw_glance *glance, const char *ap
                                  int result)
 {
     struct smw_memo_value known;
-    if (result != SMW_SUCCESS || !smw_memo_find(&glance->key, &known) ||
+    if (result != SMW_SUCCESS || !smw_memo_find_from(glance->slot, &glance->key, &known) ||
         !smw_memo_still_holds(&known, glance->stamp))
         return go_the_full_way(glance, api, stream, result);
     record(glance, api, known.tally);

@@ -6,6 +6,9 @@
 
 enum {
     HOME_BITS = 11,
+    /* With this many entries in the annex, a home is often another key's, and far from the cache.
+     */
+    CROWD = 1024,
     HUGE_PAGE_BYTES = 2 << 20,
 };
 
@@ -15,21 +18,37 @@ struct memo {
     struct smw_annex annex;
 };
 
-SMW_HOT_DATA static struct memo *_Atomic the_memo;
+SMW_HOT_DATA static struct {
+    struct memo *_Atomic memo;
+    struct memo *_Atomic roomy_memo; /* the same, until it is crowded */
+} the;
 
 static inline struct smw_memo_slot *home_of(struct memo *memo, const struct smw_memo_key *key)
 {
     return &memo->homes[smw_memo_hash(key) >> (64 - HOME_BITS)];
 }
 
-struct smw_memo_slot *smw_memo_prefetch(const struct smw_memo_key *key)
+static inline struct smw_memo_slot *prefetch_home(struct memo *memo, const struct smw_memo_key *key)
 {
-    struct memo *memo = SMW_READ(the_memo);
-    if (SMW_RARELY(!memo))
-        return NULL;
     struct smw_memo_slot *home = home_of(memo, key);
     __builtin_prefetch(home);
     return home;
+}
+
+/* Even a prefetch of a distant line holds the thread up, so a good guess spares it. */
+SMW_WARM static struct smw_memo_slot *prefetch_in_crowd(const struct smw_memo_key *key)
+{
+    struct memo *memo = SMW_READ(the.memo);
+    if (SMW_RARELY(!memo))
+        return NULL;
+    struct smw_memo_slot *guessed = smw_annex_guess(&memo->annex, key);
+    return guessed ? guessed : prefetch_home(memo, key);
+}
+
+struct smw_memo_slot *smw_memo_prefetch(const struct smw_memo_key *key)
+{
+    struct memo *memo = SMW_READ(the.roomy_memo);
+    return SMW_USUALLY(memo) ? prefetch_home(memo, key) : prefetch_in_crowd(key);
 }
 
 bool smw_memo_is_at(struct smw_memo_slot *slot, const struct smw_memo_key *key, smw_stamp then,
@@ -53,13 +72,11 @@ SMW_COLD static bool check_again(struct smw_memo_slot *slot, struct smw_kernel *
     return fresh;
 }
 
-bool smw_memo_find(const struct smw_memo_key *key, struct smw_memo_value *value)
+bool smw_memo_find_from(struct smw_memo_slot *slot, const struct smw_memo_key *key,
+                        struct smw_memo_value *value)
 {
-    struct memo *memo = SMW_READ(the_memo);
-    if (SMW_RARELY(!memo))
-        return false;
-    struct smw_memo_slot *slot = home_of(memo, key);
-    if (SMW_RARELY(smw_slot_difference(slot, key)) && !(slot = smw_annex_find(&memo->annex, key)))
+    if (SMW_RARELY(smw_slot_difference(slot, key)) &&
+        !(slot = smw_annex_find(&SMW_READ(the.memo)->annex, key)))
         return false;
     uint64_t version = SMW_READ(slot->version);
     *value = (struct smw_memo_value){SMW_READ(slot->kernel), SMW_READ(slot->tally),
@@ -70,6 +87,12 @@ bool smw_memo_find(const struct smw_memo_key *key, struct smw_memo_value *value)
     uint32_t now = (uint32_t)SMW_READ(smw_now);
     return SMW_USUALLY((uint32_t)version == now) ||
            check_again(slot, value->kernel, value->stamp, version, now);
+}
+
+bool smw_memo_find(const struct smw_memo_key *key, struct smw_memo_value *value)
+{
+    struct memo *memo = SMW_READ(the.memo);
+    return SMW_USUALLY(memo) && smw_memo_find_from(home_of(memo, key), key, value);
 }
 
 /* On a huge page where the system has them: otherwise most look-ups miss in the TLB. */
@@ -84,15 +107,26 @@ static struct memo *map_memo(void)
     return (struct memo *)memory;
 }
 
+/* A key never has two slots, so whichever a reader tries first has its latest value. */
+static struct smw_memo_slot *place(struct memo *memo, const struct smw_memo_key *key)
+{
+    struct smw_memo_slot *home = home_of(memo, key);
+    if (!smw_slot_difference(home, key))
+        return home;
+    struct smw_memo_slot *own = smw_annex_find(&memo->annex, key);
+    if (own)
+        return own;
+    return smw_slot_is_free(home) ? home : smw_annex_place(&memo->annex, key);
+}
+
 SMW_COLD void smw_memo_keep(const struct smw_memo_key *key, const struct smw_memo_value *value)
 {
     smw_lock();
-    if (!the_memo)
-        the_memo = map_memo();
-    if (the_memo) {
-        struct smw_memo_slot *slot = home_of(the_memo, key);
-        if (smw_slot_difference(slot, key) && !smw_slot_is_free(slot))
-            slot = smw_annex_place(&the_memo->annex, key);
+    if (!the.memo)
+        the.memo = map_memo();
+    if (the.memo) {
+        struct smw_memo_slot *slot = place(the.memo, key);
+        the.roomy_memo = the.memo->annex.slots_used < CROWD ? the.memo : NULL;
         uint64_t version = slot->version >> 32 << 32;
         slot->version = version + SMW_VERSION_STEP;
         for (int i = 0; i < 4; i++)
@@ -107,7 +141,7 @@ SMW_COLD void smw_memo_keep(const struct smw_memo_key *key, const struct smw_mem
 
 void smw_memo_after_fork(void)
 {
-    if (the_memo)
-        munmap(the_memo, sizeof *the_memo);
-    the_memo = NULL;
+    if (the.memo)
+        munmap(the.memo, sizeof *the.memo);
+    the.memo = the.roomy_memo = NULL;
 }

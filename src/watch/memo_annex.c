@@ -28,21 +28,33 @@ static uint16_t search(struct smw_annex *annex, const struct smw_memo_key *key)
     return 0;
 }
 
+static inline struct smw_memo_slot *arrive_at(struct smw_annex *annex, uint16_t number,
+                                              const struct smw_memo_key *key)
+{
+    guesses[key->words[3] % SMW_MEMO_KINDS] = (uint16_t)(number + 1);
+    __builtin_prefetch(&annex->slots[number + 1]);
+    return &annex->slots[number];
+}
+
+struct smw_memo_slot *smw_annex_guess(struct smw_annex *annex, const struct smw_memo_key *key)
+{
+    uint16_t number = guesses[key->words[3] % SMW_MEMO_KINDS];
+    return smw_slot_difference(&annex->slots[number], key) ? NULL : arrive_at(annex, number, key);
+}
+
 SMW_WARM struct smw_memo_slot *smw_annex_find(struct smw_annex *annex,
                                               const struct smw_memo_key *key)
 {
-    uint16_t *guess = &guesses[key->words[3] % SMW_MEMO_KINDS];
-    uint16_t number = smw_slot_difference(&annex->slots[*guess], key) ? search(annex, key) : *guess;
-    if (!number)
-        return NULL;
-    *guess = (uint16_t)(number + 1);
-    __builtin_prefetch(&annex->slots[*guess]);
-    return &annex->slots[number];
+    struct smw_memo_slot *guessed = smw_annex_guess(annex, key);
+    if (guessed)
+        return guessed;
+    uint16_t number = search(annex, key);
+    return number ? arrive_at(annex, number, key) : NULL;
 }
 
 struct smw_memo_slot *smw_annex_place(struct smw_annex *annex, const struct smw_memo_key *key)
 {
-    uint16_t number = search(annex, key);
+    uint16_t number = 0;
     for (unsigned probe = 0; !number && probe < MOST_PROBES; probe++) {
         _Atomic uint16_t *cell = cell_for(annex, key, probe);
         if (!*cell)

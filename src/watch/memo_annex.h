@@ -20,5 +20,7 @@ struct smw_annex {
 
 /* The slot that had the key a moment ago, or NULL. */
 struct smw_memo_slot *smw_annex_find(struct smw_annex *annex, const struct smw_memo_key *key);
-/* Where to write the key, at another's expense if need be. Hold the lock. */
+/* The same, but only if it follows the one that this thread found last. */
+struct smw_memo_slot *smw_annex_guess(struct smw_annex *annex, const struct smw_memo_key *key);
+/* Where to write a new key, at another's expense if need be. Hold the lock. */
 struct smw_memo_slot *smw_annex_place(struct smw_annex *annex, const struct smw_memo_key *key);

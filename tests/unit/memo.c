@@ -112,6 +112,66 @@ START_TEST(quick_look_misses_once_anything_has_changed)
     ck_assert(is_known(0));
 }
 
+static bool is_known_at_a_glance(int number)
+{
+    struct smw_memo_key key = key_of(number);
+    struct smw_memo_slot *slot = smw_memo_prefetch(&key);
+    struct smw_tally *tally;
+    bool found = slot && smw_memo_is_at(slot, &key, smw_now, &tally);
+    if (found && tally != tally_of(number))
+        wrong_answers++;
+    return found;
+}
+
+/* All of one kind, as launches are. */
+static int count_known_at_a_glance(int to)
+{
+    int count = 0;
+    for (int number = 0; number < to; number += 3)
+        count += is_known_at_a_glance(number);
+    ck_assert_int_eq(wrong_answers, 0);
+    return count;
+}
+
+static void keep_one_kind(int to)
+{
+    for (int number = 0; number < to; number += 3)
+        keep(number, number + 1);
+}
+
+START_TEST(quick_look_follows_a_crowd_in_its_order)
+{
+    keep_one_kind(3 * MANY);
+    count_known(0, 3 * MANY);
+    /* A search for the annex's first key sets the thread on its way. */
+    int missed = 0;
+    for (int number = 0; number < 3 * MANY; number += 3)
+        missed += !is_known_at_a_glance(number) && is_known(number);
+    ck_assert_int_eq(missed, 1);
+    smw_change_world();
+    ck_assert_int_eq(count_known_at_a_glance(3 * MANY), 0);
+}
+
+START_TEST(key_keeps_one_value_when_its_home_falls_free)
+{
+    keep(0, MANY);
+    smw_begin_change(&kernels[1].limit);
+    smw_end_change(&kernels[1].limit, true);
+    for (int number = 0; number < MANY; number += 2) {
+        struct smw_memo_key key = key_of(number);
+        smw_memo_keep(&key, &(struct smw_memo_value){&kernels[0], tally_of(MANY), smw_now});
+    }
+    /* The lapsed keys are looked up too, since they lead the guess to their neighbours. */
+    int renewed = 0;
+    for (int number = 0; number < MANY; number++) {
+        struct smw_memo_key key = key_of(number);
+        struct smw_memo_value value;
+        renewed += smw_memo_find_from(smw_memo_prefetch(&key), &key, &value) &&
+                   value.tally == tally_of(MANY);
+    }
+    ck_assert_int_eq(renewed, MANY / 2);
+}
+
 static atomic_bool has_churned;
 
 static void *churn(void *unused)
@@ -128,8 +188,10 @@ START_TEST(reader_never_gets_another_keys_value)
 {
     pthread_t thread;
     ck_assert_int_eq(pthread_create(&thread, NULL, churn, NULL), 0);
-    while (!has_churned)
+    while (!has_churned) {
         count_known(0, TOO_MANY);
+        count_known_at_a_glance(TOO_MANY);
+    }
     pthread_join(thread, NULL);
 }
 
@@ -138,6 +200,7 @@ START_TEST(forked_child_starts_empty)
     keep(0, MANY);
     count_known(0, MANY / 2); /* leaves this thread a guess */
     smw_memo_after_fork();
+    ck_assert(!is_known_at_a_glance(0));
     keep(0, 1);
     ck_assert_int_eq(count_known(0, MANY), 1);
 }
@@ -149,6 +212,8 @@ void add_memo_tests(TCase *tests)
     tcase_add_test(tests, lapsed_entries_give_up_their_room);
     tcase_add_test(tests, full_memo_takes_the_new_and_keeps_what_it_can);
     tcase_add_test(tests, quick_look_misses_once_anything_has_changed);
+    tcase_add_test(tests, quick_look_follows_a_crowd_in_its_order);
+    tcase_add_test(tests, key_keeps_one_value_when_its_home_falls_free);
     tcase_add_test(tests, reader_never_gets_another_keys_value);
     tcase_add_test(tests, forked_child_starts_empty);
 }
