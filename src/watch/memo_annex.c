@@ -54,13 +54,12 @@ SMW_WARM struct smw_memo_slot *smw_annex_find(struct smw_annex *annex,
 
 struct smw_memo_slot *smw_annex_place(struct smw_annex *annex, const struct smw_memo_key *key)
 {
-    uint16_t number = 0;
-    for (unsigned probe = 0; !number && probe < MOST_PROBES; probe++) {
+    for (unsigned probe = 0; probe < MOST_PROBES; probe++) {
         _Atomic uint16_t *cell = cell_for(annex, key, probe);
         if (!*cell)
             *cell = ++annex->slots_used;
         if (smw_slot_is_free(&annex->slots[*cell]))
-            number = *cell;
+            return &annex->slots[*cell];
     }
-    return &annex->slots[number ? number : *cell_for(annex, key, annex->evictions++ % MOST_PROBES)];
+    return &annex->slots[*cell_for(annex, key, annex->evictions++ % MOST_PROBES)];
 }
