@@ -14,8 +14,9 @@
 #include "log/writer.h"
 
 enum {
-    /* A wake-up is a system call, so it is shared among many repeats. */
-    REPEATS_PER_WAKE = SMW_QUEUE_LENGTH / 8,
+    /* A wake-up is a system call, so it is made only where the writer's period is too long. */
+    REPEATS_PER_BACKLOG_CHECK = SMW_QUEUE_LENGTH / 8,
+    BACKLOG_TO_WAKE = SMW_QUEUE_LENGTH / 4,
     REPEATS_PER_OWN_WRITE = 256,
     WRITER_PERIOD_NS = SMW_SECOND_NS / 10,
 };
@@ -276,10 +277,10 @@ void smw_sink_end(bool a_repeat)
     pthread_mutex_unlock(&mutex);
 }
 
-SMW_COLD static void wake_writer(void)
+SMW_COLD static void wake_writer_if_behind(void)
 {
     int error = errno;
-    if (has_writer)
+    if (has_writer && smw_queue_length() >= BACKLOG_TO_WAKE)
         sem_post(&sink.wake);
     errno = error;
 }
@@ -289,8 +290,8 @@ bool smw_sink_queue(const struct smw_entry *entry)
     if (SMW_RARELY(atomic_load_explicit(&smw_intake, memory_order_acquire) != SMW_QUEUE))
         return false;
     uint64_t count = smw_queue_put(entry);
-    if (SMW_RARELY(count % REPEATS_PER_WAKE == 0))
-        wake_writer();
+    if (SMW_RARELY(count % REPEATS_PER_BACKLOG_CHECK == 0))
+        wake_writer_if_behind();
     return count;
 }
 
