@@ -13,6 +13,7 @@ void smw_prefetch_glance(void)
 
 bool smw_glance(struct smw_glance *glance, const struct smw_launch_request *request, void *stream)
 {
+    smw_prefetch_handle(request->handle);
     if (SMW_RARELY(smw_session.acts_before_launches || smw_has_open_captures() ||
                    smw_uncut_bytes(request->dynamic_bytes) != request->dynamic_bytes))
         return false;
