@@ -213,25 +213,27 @@ def test_memory_per_kernel(machine):
     assert second - first < 30000
 
 
-@pytest.mark.plain_build
-def test_known_shape_makes_no_system_call_of_its_own(machine):
+def traced(machine, *steps):
+    """The run, and the system calls of its first thread."""
     machine.needs_standin()
     trace = machine.folder / "trace"
     command = [Path("/usr/bin/strace"), "-o", trace, machine.build.program("run_steps")]
-    run = machine.run(*command, "kernel k", "launch k times=10000 opt-in=1024")
+    return machine.run(*command, *steps), trace.read_text()
+
+
+@pytest.mark.plain_build
+def test_known_shape_makes_no_system_call_of_its_own(machine):
+    run, calls = traced(machine, "kernel k", "launch k times=10000 opt-in=1024")
     assert len(run.launches) == 10000
-    assert trace.read_text().count("\n") < 1000
+    assert calls.count("\n") < 1000
 
 
 @pytest.mark.plain_build
 def test_short_queue_wakes_no_thread(machine):
-    machine.needs_standin()
-    trace = machine.folder / "trace"
-    command = [Path("/usr/bin/strace"), "-o", trace, machine.build.program("run_steps")]
     repeats = QUEUE_LENGTH // 4 - 10
     # Each shell marks a place in the trace, and the first lets the log's writer fall asleep.
     steps = ["launch k times=3", "shell sleep 0.05", f"launch k times={repeats}", "shell true"]
-    run = machine.run(*command, "kernel k", *steps)
+    run, calls = traced(machine, "kernel k", *steps)
     assert len(run.launches) == 3 + repeats
-    _, between_shells, _ = trace.read_text().split("wait4(")
+    _, between_shells, _ = calls.split("wait4(")
     assert "futex(" not in between_shells
