@@ -136,12 +136,19 @@ install_tritons() {
     done
 }
 
-# Each lays its frames out in its own way.
+# Each lays its frames out in its own way. The first is too old for src/python.
 install_pythons() {
     local version
-    for version in 3.9 3.10 3.12 3.13 3.14; do
+    for version in 3.8 3.9 3.10 3.12 3.13 3.14 3.15; do
         install_conda "python-$version" "python=$version" || true
     done
+}
+
+# CPython's own tests, for the system's Python. What needs them is skipped if they cannot be had.
+install_cpython_tests() {
+    local version
+    version=$(/usr/bin/python3 -c 'import sys; print("%d.%d" % sys.version_info[:2])') || return 0
+    install_packages "libpython$version-testsuite" || true
 }
 
 # Takes a folder and more meson options, and builds `targets`, or else all. Prints the output only
