@@ -27,6 +27,10 @@ def installed(name):
     return Path(shutil.which(name) or pytest.skip(f"needs {name}"))
 
 
+def zstd(data):
+    return subprocess.run([installed("zstd")], input=data, capture_output=True, check=True).stdout
+
+
 def output_of(*command, **options):
     """What a command prints. It must succeed."""
     done = subprocess.run(command, capture_output=True, text=True, **options)
@@ -141,6 +145,8 @@ def check_against_cupti(log, counted):
     first_replay = min((k["order"] for k in counted if k["graph"]), default=float("inf"))
     trusted = [k for k in counted if k["graph"] or k["order"] < first_replay]
     derived = [k for k in ours if k["measurable"] and not k.get("emulated")]
+    # A block of 1 in compressed code may stand for another, so it gets no carveout.
+    derived = [k for k in derived if k["carveout_bytes"] is not None or k["block"] != [1, 1, 1]]
     assert Counter(key(k, k["carveout_bytes"]) for k in derived) <= Counter(
         key(k, k["carveout_bytes"]) for k in trusted
     )

@@ -67,20 +67,22 @@ void smw_add_json_string(struct smw_text *text, const char *string)
     smw_text_add(text, "\"");
 }
 
-static void add_printable(struct smw_text *text, const char *string, bool keeps_lines)
+/* Returns where it stopped. */
+static const char *add_printable(struct smw_text *text, const char *string, bool stops_at_newline)
 {
-    while (*string) {
+    while (*string && !(stops_at_newline && *string == '\n')) {
         uint32_t code_point = 'a';
         size_t length = plain_run((const unsigned char *)string);
         if (!length)
             length = decode((const unsigned char *)string, &code_point);
-        if (length && (!steers_terminal(code_point) || (keeps_lines && code_point == '\n'))) {
+        if (length && !steers_terminal(code_point)) {
             smw_text_add_bytes(text, string, length);
             string += length;
         } else {
             smw_text_addf(text, "\\x%02x", (unsigned char)*string++);
         }
     }
+    return string;
 }
 
 void smw_add_printable(struct smw_text *text, const char *string)
@@ -90,5 +92,16 @@ void smw_add_printable(struct smw_text *text, const char *string)
 
 void smw_add_printable_lines(struct smw_text *text, const char *string)
 {
-    add_printable(text, string, true);
+    while (*string) {
+        /* GitHub Actions takes a line that begins with "::", after any blanks, for a command. */
+        size_t blanks = strspn(string, " ");
+        if (smw_starts_with(string + blanks, "::")) {
+            smw_text_add_bytes(text, string, blanks);
+            smw_text_add(text, "\\x3a");
+            string += blanks + 1;
+        }
+        string = add_printable(text, string, true);
+        if (*string)
+            smw_text_add_bytes(text, string++, 1);
+    }
 }

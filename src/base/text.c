@@ -160,10 +160,14 @@ void smw_text_add_wrapped(struct smw_text *text, const char *lines)
     const char *newline = strrchr(start, '\n');
     size_t column = strlen(newline ? newline + 1 : start) % SMW_LINE_WIDTH;
     while (*lines) {
-        size_t length = strcspn(lines, "\n");
+        /* No further than one line's worth, or a very long line would take quadratic time. */
+        size_t length = strnlen(lines, SMW_LINE_WIDTH + 1);
+        const char *end = memchr(lines, '\n', length);
+        length = end ? (size_t)(end - lines) : length;
         size_t part = fitting_length(lines, length, SMW_LINE_WIDTH - column);
         const char *ending = part < length ? "\n    " : lines[part] ? "\n" : "";
-        smw_text_addf(text, "%.*s%s", (int)part, lines, ending);
+        smw_text_add_bytes(text, lines, part);
+        smw_text_add(text, ending);
         column = part < length ? strlen(ending) - 1 : 0;
         lines += part + (lines[part] == ' ' || lines[part] == '\n');
     }

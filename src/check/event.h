@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/goals.h"
+#include "check/usage.h"
 
 enum smw_action {
     SMW_LAUNCH,
@@ -38,6 +39,7 @@ enum {
     SMW_INVALID_HANDLE = 400,
     SMW_NOT_FOUND = 500,
     SMW_OUT_OF_RESOURCES = 701,
+    SMW_MISALIGNED_ADDRESS = 716,
     SMW_COOPERATIVE_TOO_LARGE_RESULT = 720,
     SMW_CAPTURE_INVALIDATED = 901,
     SMW_INVALID_CLUSTER_SIZE = 912,
@@ -93,7 +95,7 @@ struct smw_triton_refusal {
     bool stages_in_loops; /* those of tl.range were lowered too */
     const char *why_unknown;
     const char *tiles;
-    const char *python_frames;
+    const struct smw_python_frames *python_frames;
 };
 
 struct smw_event {
@@ -125,9 +127,11 @@ struct smw_event {
     int32_t limit_before_bytes;
 
     const struct smw_triton_refusal *triton; /* for SMW_TRITON_REFUSAL */
-    struct smw_usage usage;
+    struct smw_usage_figure usage;
+    bool has_unchecked_repeats; /* SMEMWATCH_BOUNDS is `first`, and later launches went unchecked */
     const struct smw_shape_record *suspects; /* of a fault: the last launches, the latest first */
     size_t suspect_count;
+    bool ran_alone; /* the launch, or a fault's one suspect, was checked: any fault is its own */
     int32_t answer; /* an occupancy query's count, or a measurement's carveout */
 };
 
@@ -139,8 +143,8 @@ static inline bool smw_event_is_launch(const struct smw_event *event)
 /* Whether the thread that has the event is not the one that made its launch, or no longer is. */
 static inline bool smw_event_is_late(const struct smw_event *event)
 {
-    return event->action == SMW_MEASUREMENT || event->action == SMW_FAULT ||
-           event->action == SMW_FINAL_USAGE;
+    return event->action == SMW_MEASUREMENT || event->action == SMW_FINAL_USAGE ||
+           (event->action == SMW_FAULT && !event->ran_alone);
 }
 
 /* The errors that a faulting kernel leaves on its context for good. */

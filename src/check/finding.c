@@ -65,19 +65,36 @@ void smw_add_place(struct smw_text *out, const struct smw_event *event,
     add_part(out, start, "during the test ", place->test);
 }
 
+static void add_indented(struct smw_text *out, const char *lines)
+{
+    for (size_t length; *lines; lines += length + (lines[length] == '\n')) {
+        length = strcspn(lines, "\n");
+        smw_text_add_bytes(out, lines, length);
+        smw_text_add(out, lines[length] ? "\n  " : "");
+    }
+}
+
 void smw_add_printed_finding(struct smw_text *out, enum smw_severity severity, const char *code,
                              const char *message, const char *fix)
 {
     struct smw_text lines = {0};
+    struct smw_text wrapped = {0};
     int length = (int)strcspn(message, "\n");
-    smw_text_addf(&lines, "%s: %.*s [%s]\n", smw_severity_name(severity), length, message, code);
-    for (message += length; *message && fix; message += length) {
-        message++;
-        length = (int)strcspn(message, "\n");
-        smw_text_addf(&lines, "  %.*s\n", length, message);
+    smw_text_addf(&lines, "%s: %.*s [", smw_severity_name(severity), length, message);
+    smw_add_printable(&lines, code);
+    smw_text_add(&lines, "]");
+    if (fix) {
+        add_indented(&lines, message + length);
+        smw_text_add(&lines, "\n  fix: ");
+        add_indented(&lines, fix);
     }
-    if (fix)
-        smw_text_addf(&lines, "  fix: %s\n", fix);
-    smw_text_add_wrapped(out, smw_text_string(&lines));
+    smw_text_add(&lines, "\n");
+    /* Wrapping counts what `out` already has on this line. */
+    const char *newline = memrchr(smw_text_string(out), '\n', out->length);
+    smw_text_add(&wrapped, newline ? newline + 1 : smw_text_string(out));
+    size_t start = wrapped.length;
+    smw_text_add_wrapped(&wrapped, smw_text_string(&lines));
+    smw_add_printable_lines(out, wrapped.failed ? "" : smw_text_string(&wrapped) + start);
+    smw_text_free(&wrapped);
     smw_text_free(&lines);
 }

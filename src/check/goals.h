@@ -1,4 +1,4 @@
-/* What the user holds kernels to, and which findings cannot be had without that. */
+/* What the user holds kernels to. */
 #pragma once
 
 #include "log/record.h"
@@ -17,13 +17,8 @@ struct smw_goals {
     bool are_flags; /* of a command, and not settings */
 };
 
-/* The codes that these goals give nothing to judge by. */
-smw_codes smw_unjudged_codes(const struct smw_goals *goals);
 /* The codes of `goals` that a run with the goals `theirs` has not judged the same way. */
 smw_codes smw_codes_judged_otherwise(const struct smw_goals *goals, const struct smw_goals *theirs);
-/* For a code that can be unjudged: the setting that it needs, and its flag. */
-const char *smw_setting_for(enum smw_code code);
-const char *smw_flag_for(enum smw_code code);
 
 static inline bool smw_is_over_budget(const struct smw_goals *goals, int64_t shared_bytes)
 {

@@ -130,7 +130,8 @@ static void say_other_cause(struct smw_finding *finding, const struct smw_event 
 
 bool smw_finds_other_cause(const struct smw_event *event)
 {
-    return smw_refusal_causes(event) & SMW_BIT(SMW_OTHER_CAUSE);
+    /* A launch that ran was not refused. If its call returned a fault, kernel-fault says so. */
+    return !event->ran_alone && smw_refusal_causes(event) & SMW_BIT(SMW_OTHER_CAUSE);
 }
 
 void smw_describe_other_cause(struct smw_finding *finding, const struct smw_event *event)

@@ -62,7 +62,7 @@ static void say_fix_for_size(struct smw_text *out, const struct smw_triton_refus
     if (refusal->stages_bytes < 0) {
         smw_text_add(out, "lower num_stages, or ");
         say_smaller_tiles(out, refusal);
-        smw_text_add(out, "; fewer stages could not be tried");
+        smw_text_add(out, "; this fix was not compiled");
         smw_text_add(out, refusal->why_unknown ? ": " : "");
         smw_add_printable(out, refusal->why_unknown ? refusal->why_unknown : "");
     } else if (refusal->stages_bytes > refusal->limit) {

@@ -18,6 +18,7 @@ static const enum smw_verdict verdicts[] = {
     [SMW_PAST_REGISTER_LIMIT] = SMW_VERDICT_UNSUPPORTED,
     [SMW_SIZE_NOT_KNOWN] = SMW_VERDICT_UNKNOWN,
     [SMW_SIZE_MAY_GROW] = SMW_VERDICT_UNKNOWN,
+    [SMW_SIZE_FROM_PTX] = SMW_VERDICT_UNKNOWN,
     [SMW_PAST_TENSOR_MEMORY] = SMW_VERDICT_UNSUPPORTED,
     [SMW_NOT_COMPILED_FOR_IT] = SMW_VERDICT_UNKNOWN,
     [SMW_CONFIGS_NOT_KNOWN] = SMW_VERDICT_UNKNOWN,
@@ -58,6 +59,8 @@ static enum smw_reason reason_for(const struct smw_outcome *outcome, const struc
         return SMW_NOT_BUILT_FOR_IT;
     if (need->static_bytes == SMW_UNKNOWN)
         return SMW_SIZE_NOT_KNOWN;
+    if (need->is_ptx)
+        return SMW_SIZE_FROM_PTX;
     return need->static_may_grow ? SMW_SIZE_MAY_GROW : SMW_WITHIN_LIMIT;
 }
 
@@ -192,6 +195,9 @@ void smw_add_reason(struct smw_text *out, const struct smw_outcome *outcome)
         break;
     case SMW_SIZE_MAY_GROW:
         smw_text_add(out, "linking can add to the kernel's static bytes");
+        break;
+    case SMW_SIZE_FROM_PTX:
+        smw_text_add(out, "the driver compiles it from PTX, whose arrays are only a lower bound");
         break;
     case SMW_PAST_TENSOR_MEMORY:
         smw_text_addf(out, "it needs %s columns of tensor memory there, over the limit of %d",

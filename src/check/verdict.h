@@ -22,6 +22,7 @@ enum smw_reason {
     SMW_PAST_REGISTER_LIMIT,
     SMW_SIZE_NOT_KNOWN,
     SMW_SIZE_MAY_GROW,
+    SMW_SIZE_FROM_PTX,
     SMW_PAST_TENSOR_MEMORY,
     SMW_NOT_COMPILED_FOR_IT,
     SMW_CONFIGS_NOT_KNOWN,
@@ -33,6 +34,7 @@ struct smw_need {
     int64_t static_bytes;  /* can be SMW_UNKNOWN */
     int64_t dynamic_bytes; /* SMW_UNKNOWN where there is no launch: the static bytes are judged */
     bool static_may_grow;  /* when it is linked */
+    bool is_ptx;           /* the static bytes are the sum of its arrays, without their padding */
     bool has_static_limit; /* the compiler or linker has yet to hold its static bytes to 48 KiB */
     const struct smw_triton *triton; /* if it is there, it has the dynamic bytes for each GPU */
     int mode;

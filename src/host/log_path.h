@@ -11,5 +11,15 @@ bool smw_expand_log_path(struct smw_text *path, const char *pattern,
  * cases. With `keep_existing`, even a fixed path is not replaced. */
 int smw_create_log(const char *pattern, const struct smw_identity *identity, bool keep_existing,
                    char path[PATH_MAX]);
+/* The same, but it never replaces a file: a fixed name gets the host and the pid added. */
+int smw_create_fresh_log(const char *pattern, const struct smw_identity *identity,
+                         char path[PATH_MAX]);
 /* The same for a log that is gone from `path`. It replaces nothing that has come there since. */
 int smw_recreate_log(char path[PATH_MAX]);
+
+/* Whether the file begins as the preload begins a log. Only such a file, or an empty one, may be
+ * replaced by a new log. */
+bool smw_begins_like_log(const char *path);
+/* STDOUT_FILENO or STDERR_FILENO if the path leads to that stream's file, as /dev/stdout does. Else
+ * -1. */
+int smw_standard_stream_at(const char *path);

@@ -1,7 +1,6 @@
 #include "host/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <locale.h>
 #include <poll.h>
@@ -9,18 +8,22 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/escape.h"
+#include "base/table.h"
 
 enum {
     LONGEST_MESSAGE = 1024,
     PATIENCE_MS = 2000,
     MESSAGE_PATIENCE_MS = 500,
     NO_LIMIT = -1,
+    NOT_NOTED = 0,
+    NO_FILE = 1,
 };
 
-static bool stderr_was_closed;
+static _Atomic uint64_t stderr_identity;
 static atomic_bool stderr_is_stuck;
 static _Atomic uint64_t dropped_messages;
 
@@ -84,18 +87,26 @@ size_t smw_write_all(int fd, const char *bytes, size_t length)
     return smw_write_unless_stuck(fd, bytes, length, NO_LIMIT);
 }
 
-void smw_note_stderr(void)
+/* The device and inode of the file on descriptor 2, hashed so that one atomic word holds both. */
+static uint64_t identify_descriptor_2(void)
 {
     int error = errno;
-    stderr_was_closed = fcntl(STDERR_FILENO, F_GETFD) < 0;
+    struct stat status;
+    bool is_open = fstat(STDERR_FILENO, &status) == 0;
     errno = error;
+    return is_open ? smw_hash_word(smw_hash_word(0, status.st_dev), status.st_ino) | 2 : NO_FILE;
+}
+
+void smw_note_stderr(void)
+{
+    stderr_identity = identify_descriptor_2();
 }
 
 bool smw_has_stderr(void)
 {
-    /* After a close, number 2 goes to the next file opened. No redirection is close-on-exec,
-     * while the files of the driver and of Python all are. */
-    return !stderr_was_closed && fileno_unlocked(stderr) >= 0 && fcntl(STDERR_FILENO, F_GETFD) == 0;
+    uint64_t present = identify_descriptor_2();
+    uint64_t noted = stderr_identity;
+    return present != NO_FILE && (noted == NOT_NOTED || present == noted);
 }
 
 void smw_print(const struct smw_text *text)

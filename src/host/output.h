@@ -8,8 +8,10 @@ size_t smw_write_all(int fd, const char *bytes, size_t length);
 /* The same, but it gives up with EAGAIN when a pipe or terminal takes nothing for that long. */
 size_t smw_write_unless_stuck(int fd, const char *bytes, size_t length, int patience_ms);
 
-/* To be called at load: a stderr that is closed then belongs to whoever opens it later. */
+/* Takes the file that is now on descriptor 2 for stderr. Call it at load, and after the program has
+ * redirected stderr on purpose. It is async-signal-safe. */
 void smw_note_stderr(void);
+/* False once the program has closed stderr, even if its next file then got descriptor 2. */
 bool smw_has_stderr(void);
 /* Writes to stderr, if there is one. A message that nobody reads is dropped after a short wait. */
 void smw_print(const struct smw_text *text);

@@ -1,49 +1,37 @@
 #include "host/run_status.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/shm.h>
+#include <fcntl.h>
+#include <stddef.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "host/clock.h"
+#define FLAGS (O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK)
 
-/* Not SMEMWATCH_*, which is for settings. */
-#define VARIABLE "_SMEMWATCH_RUN"
-
-static struct smw_run_status *attach(int id)
+struct smw_run_status *smw_map_run_status(const char *path)
 {
-    void *memory = shmat(id, NULL, 0);
-    return (intptr_t)memory == -1 ? NULL : memory;
+    int fd = path ? open(path, FLAGS) : -1;
+    if (fd < 0)
+        return NULL;
+    struct stat file;
+    void *memory = fstat(fd, &file) == 0 && file.st_size == sizeof(struct smw_run_status)
+                       ? mmap(NULL, (size_t)file.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                       : MAP_FAILED;
+    close(fd);
+    return memory == MAP_FAILED ? NULL : memory;
 }
 
-struct smw_run_status *smw_create_run_status(const char *folder)
+void smw_lock_run_status(const struct smw_run_status *status)
 {
-    int id = shmget(IPC_PRIVATE, sizeof(struct smw_run_status), 0666);
-    struct smw_run_status *status = attach(id);
-    /* Linux keeps it, and lets others attach, until the last process has gone. */
-    shmctl(id, IPC_RMID, NULL);
-    if (!status)
-        return NULL;
-    status->token = (uint64_t)smw_clock_ns(CLOCK_REALTIME);
-    snprintf(status->folder, sizeof status->folder, "%s/", folder);
-    char value[48];
-    snprintf(value, sizeof value, "%d %" PRIu64, id, status->token);
-    setenv(VARIABLE, value, 1);
-    return status;
-}
-
-struct smw_run_status *smw_find_run_status(void)
-{
-    char *value = getenv(VARIABLE);
-    if (!value)
-        return NULL;
-    int id = (int)strtol(value, &value, 10);
-    struct shmid_ds segment;
-    if (shmctl(id, IPC_STAT, &segment) != 0 || segment.shm_segsz != sizeof(struct smw_run_status))
-        return NULL;
-    struct smw_run_status *status = attach(id);
-    if (!status || status->token == strtoull(value, NULL, 10))
-        return status;
-    shmdt(status);
-    return NULL;
+    int fd = open(status->path, FLAGS);
+    if (fd < 0)
+        return;
+    /* A mapping keeps the open file alive, and so its lock, with no descriptor for the host to see
+     * or close. */
+    flock(fd, LOCK_SH | LOCK_NB);
+    void *memory = mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0);
+    if (memory != MAP_FAILED)
+        madvise(memory, 1, MADV_DONTFORK);
+    close(fd);
 }

@@ -1,7 +1,10 @@
 #include "host/stack.h"
 
+#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include "host/thread.h"
 
@@ -10,9 +13,22 @@ static SMW_THREAD_LOCAL struct job {
     void *data;
 } job;
 
+/* For this thread pthread_getattr_np() calls fopen(), which waits for ever while another thread is
+ * stuck in fflush(NULL). The program's name is at the top of its stack. */
+static size_t bytes_left_on_main_stack(void)
+{
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_STACK, &limit);
+    size_t size = limit.rlim_cur < (64 << 20) ? limit.rlim_cur : 64 << 20;
+    size_t used = getauxval(AT_EXECFN) - (uintptr_t)__builtin_frame_address(0);
+    return used < size ? size - used : 0;
+}
+
 /* 0 on a stack that the program made itself. */
 static size_t bytes_left(void)
 {
+    if (smw_thread_id() == getpid())
+        return bytes_left_on_main_stack();
     pthread_attr_t attributes;
     void *lowest = NULL;
     size_t size = 0;

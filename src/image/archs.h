@@ -5,6 +5,20 @@
 #include "base/text.h"
 #include "image/layout.h"
 
+/* One item of such a list. A word of another form has the number 0, and is code for no GPU. */
+struct smw_gpu_code {
+    struct smw_arch arch;
+    bool is_ptx;
+};
+
+static inline bool smw_is_same_arch(struct smw_arch a, struct smw_arch b)
+{
+    return a.number == b.number && a.suffix == b.suffix;
+}
+
+/* Takes the list's next item; false at its end. */
+bool smw_next_gpu_code(const char **archs, struct smw_gpu_code *code);
+bool smw_archs_have(const char *archs, struct smw_arch arch, bool is_ptx);
 /* Adds it unless it is there. */
 void smw_add_arch(struct smw_text *archs, struct smw_arch arch, bool is_ptx);
 /* Adds a fatbin's entry, if that is a cubin or PTX. */

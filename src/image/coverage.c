@@ -1,15 +1,33 @@
 #include "image/coverage.h"
 
-static void read_entry(struct smw_image_facts *facts, const struct smw_fatbin_entry *entry,
+/* Returns whether its code could be read. */
+static bool read_entry(struct smw_image_facts *facts, const struct smw_fatbin_entry *entry,
                        const char *image, bool is_packed)
 {
     smw_add_entry_arch(&facts->archs, entry);
     if (is_packed || entry->padded_bytes < sizeof(Elf64_Ehdr))
-        return;
+        return false;
     if (entry->kind == SMW_ENTRY_CUBIN && smw_starts_with(image, ELFMAG))
         smw_add_cubin_blocks(&facts->blocks, image, entry->arch);
     else if (entry->kind == SMW_ENTRY_PTX && !image[entry->padded_bytes - 1])
         smw_add_ptx_blocks(&facts->blocks, image);
+    else
+        return false;
+    return true;
+}
+
+static void note_readable(struct smw_image_facts *facts, struct smw_arch arch, bool is_ptx)
+{
+    for (const struct smw_gpu *gpu = smw_gpus; gpu < smw_gpus + smw_gpu_count; gpu++)
+        if (arch.number && smw_arch_runs_on(arch, is_ptx, gpu))
+            facts->readable_on |= smw_gpu_bit(gpu);
+}
+
+static void take_entry(struct smw_image_facts *facts, const struct smw_fatbin_entry *entry,
+                       const char *image, bool is_packed)
+{
+    if (read_entry(facts, entry, image, is_packed))
+        note_readable(facts, entry->arch, entry->kind == SMW_ENTRY_PTX);
 }
 
 static void read_fatbin(struct smw_image_facts *facts, const char *fatbin)
@@ -22,10 +40,10 @@ static void read_fatbin(struct smw_image_facts *facts, const char *fatbin)
             return;
         const char *payload = next + entry.header_bytes;
         bool is_packed = entry.is_lz4 || entry.is_zstd;
-        read_entry(facts, &entry, payload, is_packed);
+        take_entry(facts, &entry, payload, is_packed);
         for (size_t i = 0; i < smw_concat_count(next); i++) {
             struct smw_fatbin_entry member = smw_concat_member(next, i);
-            read_entry(facts, &member, is_packed ? payload : payload + member.header_bytes,
+            take_entry(facts, &member, is_packed ? payload : payload + member.header_bytes,
                        is_packed);
         }
         next += entry.header_bytes + entry.padded_bytes;
@@ -43,12 +61,16 @@ static void read_cubin(struct smw_image_facts *facts, const char *cubin)
     struct smw_arch arch = smw_cubin_arch(&header, records, compat.sh_size);
     smw_add_arch(&facts->archs, arch, false);
     smw_add_cubin_blocks(&facts->blocks, cubin, arch);
+    facts->readable_on = UINT32_MAX;
 }
 
 static void read_ptx(struct smw_image_facts *facts, const char *ptx)
 {
-    smw_add_arch(&facts->archs, smw_ptx_arch(ptx), true);
+    struct smw_arch arch = smw_ptx_arch(ptx);
+    smw_add_arch(&facts->archs, arch, true);
     smw_add_ptx_blocks(&facts->blocks, ptx);
+    /* An image that is not PTX either, such as a tile kernel's IR, has no target. */
+    facts->readable_on = arch.number ? UINT32_MAX : 0;
 }
 
 bool smw_read_image(struct smw_image_facts *facts, const void *image)

@@ -3,10 +3,12 @@
 
 #include "image/archs.h"
 #include "image/blocks.h"
+#include "model/gpu_names.h"
 
 struct smw_image_facts {
     struct smw_text archs;
-    struct smw_text blocks; /* but for those of compressed code */
+    struct smw_text blocks;  /* of the code that could be read, which compressed code cannot */
+    smw_gpu_set readable_on; /* the GPUs that can run some of that code */
 };
 
 /* True for a fatbin; false for a lone cubin or PTX. */

@@ -8,14 +8,10 @@ enum {
     OLDEST_MAJOR = 7,
     NEWEST_MAJOR = 12,
     INSTRUCTION_BYTES = 16,
-    TENSOR_LOAD = 0x5b4, /* cp.async.bulk.tensor, in its three directions */
-    TENSOR_STORE = 0x3b5,
-    TENSOR_REDUCE = 0x3b6,
     UNIFORM_CONSTANT_LOAD = 0x7ac,
     READ_SPECIAL = 0x919,
     READ_SPECIAL_UNIFORM = 0x9c3,
     TOTAL_SIZE_REGISTER = 0x32,
-    TENSOR_MEMORY_MMA = 0x5ea,
 };
 
 static uint64_t bits(uint64_t word, int first, int count)
@@ -36,18 +32,13 @@ static bool reads_own_size(const uint64_t words[2], int major)
     return (form == 3 || form == 5) && bits(words[0], 38, 21) == place;
 }
 
-struct smw_code_traits smw_code_traits(const void *code, size_t size, int major)
+bool smw_code_reads_own_size(const void *code, size_t size, int major)
 {
-    bool is_unknown = major < OLDEST_MAJOR || major > NEWEST_MAJOR;
-    struct smw_code_traits traits = {is_unknown, is_unknown};
-    for (size_t at = 0; at + INSTRUCTION_BYTES <= size; at += INSTRUCTION_BYTES) {
+    bool reads = major < OLDEST_MAJOR || major > NEWEST_MAJOR;
+    for (size_t at = 0; !reads && at + INSTRUCTION_BYTES <= size; at += INSTRUCTION_BYTES) {
         uint64_t words[2];
         memcpy(words, (const char *)code + at, sizeof words);
-        uint64_t opcode = bits(words[0], 0, 12);
-        traits.reads_own_size |= reads_own_size(words, major);
-        traits.has_unseen_kinds |=
-            major >= 9 && (opcode == TENSOR_LOAD || opcode == TENSOR_STORE ||
-                           opcode == TENSOR_REDUCE || opcode == TENSOR_MEMORY_MMA);
+        reads = reads_own_size(words, major);
     }
-    return traits;
+    return reads;
 }

@@ -12,7 +12,8 @@ static const struct {
 #undef X
 };
 
-_Static_assert(SMW_CODE_COUNT < 8 * sizeof(smw_codes), "a set needs a bit for each code");
+_Static_assert(SMW_CODE_COUNT < 8 * sizeof(smw_codes),
+               "a set needs a bit for each code, and one for no-launch");
 
 const char *smw_code_name(enum smw_code code)
 {

@@ -53,6 +53,9 @@ enum smw_code {
 typedef uint32_t smw_codes;
 
 #define SMW_BIT(code) ((smw_codes)1 << (code))
+/* A policy can also name this. It is no finding, so SMW_FOR_CODES passes over its bit. */
+#define SMW_NO_LAUNCH SMW_BIT(31)
+#define SMW_NO_LAUNCH_NAME "no-launch"
 #define SMW_FOR_CODES(code, set)                                                                   \
     for (enum smw_code code = smw_first_code(set); (code) < SMW_CODE_COUNT;                        \
          (code) = smw_first_code((set) & ~(2 * SMW_BIT(code) - 1)))

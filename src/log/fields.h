@@ -29,6 +29,8 @@
     X(GRAPH_UPDATE,    "graph_update",     found->graph_id != SMW_UNKNOWN && found->index >= 0 && found->dynamic_bytes != SMW_UNKNOWN) \
     X(MEASURED,        "measured",         found->dynamic_bytes != SMW_UNKNOWN) \
     X(USED,            "used",             found->dynamic_bytes != SMW_UNKNOWN && found->used_dynamic_bytes >= 0) \
+    X(DROPPED,         "dropped",          found->part >= 1) \
+    X(LOSS,            "loss",             found->message) \
     X(COUNTS,          "counts",           found->launches >= 0) \
     X(SUMMARY,         "summary",          found->launches >= 0)
 
@@ -44,6 +46,7 @@
 
 #define SMW_PART_TYPES(X) SMW_RECORD_TYPES(X) SMW_ITEM_TYPES(X)
 
+/* `cut_short` stays last, since the preload may have to write over its value. */
 #define SMW_PROCESS_FIELDS(FIELD, AGAIN) \
     FIELD(format,              NUMBER, SMW_LOG_FORMAT) \
     FIELD(version,             TEXT,   process->version) \
@@ -52,7 +55,9 @@
     FIELD(rank,                NUMBER, process->rank) \
     FIELD(program,             TEXT,   process->program) \
     FIELD(started,             TEXT,   date_of(process->started_ns).text) \
-    FIELD(settings,            MAP,    write_settings(out, process))
+    FIELD(settings,            MAP,    write_settings(out, process)) \
+    FIELD(part,                NUMBER, process->part) \
+    FIELD(cut_short,           FLAG,   false)
 
 /* Of a device, and of the GPU that it emulates. */
 #define SMW_GPU_FIELDS(FIELD, AGAIN) \
@@ -196,6 +201,13 @@
     FIELD(kernel_count,        NUMBER, kernel_count) \
     AGAIN(result,              NUMBER, call->result)
 
+#define SMW_DROPPED_FIELDS(FIELD, AGAIN) \
+    AGAIN(part,                NUMBER, part) \
+    AGAIN(findings,            CODES,  findings)
+
+#define SMW_LOSS_FIELDS(FIELD, AGAIN) \
+    AGAIN(message,             TEXT,   message)
+
 /* Of the counts so far, and of the summary. */
 #define SMW_TOTAL_FIELDS(FIELD, AGAIN) \
     FIELD(launches,            COUNT,  totals->launches) \
@@ -217,6 +229,7 @@
     AGAIN(conditional_nodes,   COUNT,  totals->conditional_nodes) \
     FIELD(unchecked_launches,  NUMBER, totals->unchecked_launches) \
     FIELD(dropped_messages,    COUNT,  totals->dropped_messages) \
+    FIELD(stopped,             FLAG,   totals->stopped) \
     FIELD(complete,            FLAG,   complete) \
     FIELD(finding_counts,      MAP,    write_finding_counts(out, totals)) \
     FIELD(shape_counts,        ITEMS,  write_shape_counts(out, data)) \

@@ -25,6 +25,7 @@ enum kind {
 
 enum {
     DEEPEST = 64,
+    LONGEST_TEXT_BYTES = SMW_LONGEST_TEXT_MIB << 20,
 };
 
 static const struct field {
@@ -63,6 +64,8 @@ struct smw_parser {
     struct smw_fields no_fields;
     int depth;
     bool failed;
+    bool has_ended_token; /* in the piece that is being fed */
+    size_t pending_bytes;
     struct smw_line_outcome outcome;
     char stray[32]; /* the first key of this record that is not ours */
     /* Keys come in the same order line after line: what followed each one the last time. */
@@ -98,6 +101,15 @@ static struct smw_text *text_of(struct smw_parser *parser)
     return &parser->object->texts[parser->object->field - fields];
 }
 
+static void add_text(struct smw_parser *parser, struct smw_text *text, const void *bytes,
+                     size_t length)
+{
+    if (text->length + length > LONGEST_TEXT_BYTES)
+        parser->reading->has_long_text = true;
+    else
+        smw_text_add_bytes(text, bytes, length);
+}
+
 /* A map is kept as "key=value", each after a null byte. */
 static void add_to_map(struct smw_parser *parser, const void *bytes, size_t length, bool is_key)
 {
@@ -108,9 +120,9 @@ static void add_to_map(struct smw_parser *parser, const void *bytes, size_t leng
     if (!*map)
         text->length = 0;
     *map = text;
-    smw_text_add_bytes(text, "", is_key);
-    smw_text_add_bytes(text, bytes, strnlen(bytes, length));
-    smw_text_add_bytes(text, "=", is_key);
+    add_text(parser, text, "", is_key);
+    add_text(parser, text, bytes, strnlen(bytes, length));
+    add_text(parser, text, "=", is_key);
 }
 
 const char *smw_map_value(const struct smw_text *map, const char *key)
@@ -131,6 +143,7 @@ static int on_key(void *data, const unsigned char *key, size_t length)
 {
     struct smw_parser *parser = data;
     struct object *object = parser->object;
+    parser->has_ended_token = true;
     if (parser->depth != object->depth) {
         add_to_map(parser, key, length, true);
         return true;
@@ -190,14 +203,14 @@ static int on_string(void *data, const unsigned char *bytes, size_t length)
     smw_codes *codes = place_for(parser, CODES, 1);
     if (string) {
         struct smw_text *text = text_of(parser);
-        text->length = 0;
-        smw_text_add_bytes(text, (const char *)bytes, length);
+        smw_text_cut(text, 0);
+        add_text(parser, text, bytes, length);
         *string = smw_text_string(text);
     } else if (words) {
         struct smw_text *text = text_of(parser);
         text->length = *words ? text->length : 0;
-        smw_text_add(text, *words ? " " : "");
-        smw_text_add_bytes(text, (const char *)bytes, length);
+        add_text(parser, text, " ", *words != NULL);
+        add_text(parser, text, bytes, length);
         *words = smw_text_string(text);
     } else if (codes) {
         for (int code = 0; code < SMW_CODE_COUNT; code++)
@@ -294,8 +307,10 @@ static int on_object_end(void *data)
     }
     enum smw_part part = SMW_COUNT(record_types) +
                          index_of(parser->record.field->name, item_types, SMW_COUNT(item_types));
-    if (has_essentials(part, &parser->item.fields))
+    if (has_essentials(part, &parser->item.fields)) {
+        parser->reading->items++;
         parser->handler(parser->data, part, &parser->item.fields);
+    }
     parser->object = &parser->record;
     return true;
 }
@@ -364,9 +379,19 @@ void smw_parser_close(struct smw_parser *parser)
 
 void smw_parser_feed(struct smw_parser *parser, const char *bytes, size_t length)
 {
-    if (!parser->failed)
-        parser->failed =
-            yajl_parse(parser->json, (const unsigned char *)bytes, length) != yajl_status_ok;
+    if (parser->failed)
+        return;
+    parser->has_ended_token = false;
+    parser->failed =
+        yajl_parse(parser->json, (const unsigned char *)bytes, length) != yajl_status_ok;
+    parser->pending_bytes = length + (parser->has_ended_token ? 0 : parser->pending_bytes);
+    if (parser->pending_bytes > LONGEST_TEXT_BYTES && !parser->failed)
+        parser->reading->has_long_text = true;
+}
+
+size_t smw_parser_pending_bytes(const struct smw_parser *parser)
+{
+    return parser->failed ? 0 : parser->pending_bytes;
 }
 
 struct smw_line_outcome smw_parser_end_line(struct smw_parser *parser)
@@ -376,8 +401,9 @@ struct smw_line_outcome smw_parser_end_line(struct smw_parser *parser)
         smw_parser_feed(parser, "\n", 1);
     struct smw_line_outcome outcome = parser->outcome;
     parser->outcome = (struct smw_line_outcome){0};
+    parser->pending_bytes = 0;
     if (parser->failed || parser->depth) {
-        outcome.had_other = true;
+        outcome.had_other = outcome.is_broken = true;
         outcome.is_cut = !parser->failed;
         parser->handler(parser->data, SMW_READ_NOTHING, &parser->no_fields);
         restart(parser);

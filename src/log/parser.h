@@ -43,10 +43,17 @@ const char *smw_map_value(const struct smw_text *map, const char *key);
 /* Adds them all, as log/config.h has it. */
 void smw_add_map_pairs(struct smw_text *out, const struct smw_text *map);
 
-/* What was skipped. */
+/* The most that one string, number, map or list of words can take. The longest that we write is a
+ * kernel's name, of 4 MiB. */
+#define SMW_LONGEST_TEXT_MIB 32
+
+/* What was read, and what was skipped. */
 struct smw_reading {
     uint64_t records;
-    bool is_endless; /* so much came with no record that the rest was not read */
+    uint64_t items;             /* inside records */
+    bool is_endless;            /* so much came with no record or item that the rest was not read */
+    bool has_long_text;         /* past SMW_LONGEST_TEXT_MIB, so the rest was not read */
+    uint64_t first_broken_line; /* but for the last, that begins a record and is none; or 0 */
     uint64_t foreign_lines;
     uint64_t first_foreign_line;
     bool is_torn;         /* the last line stops in the middle of a record */
@@ -63,10 +70,13 @@ struct smw_parser *smw_parser_open(smw_part_handler *handler, void *data,
                                    struct smw_reading *reading);
 void smw_parser_close(struct smw_parser *parser);
 void smw_parser_feed(struct smw_parser *parser, const char *bytes, size_t length);
+/* At most this many of the bytes that were fed belong to a token that has not ended. */
+size_t smw_parser_pending_bytes(const struct smw_parser *parser);
 
 struct smw_line_outcome {
     bool had_record; /* of any type */
     bool had_other;  /* text that is none */
+    bool is_broken;  /* that text is not JSON either */
     bool is_cut;     /* it was good JSON as far as it went */
 };
 

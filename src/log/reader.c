@@ -17,12 +17,13 @@ struct smw_reader {
     struct smw_parser *parser;
     struct smw_reading reading;
     uint64_t line_number;
-    size_t line_length;
     bool is_streaming; /* a long line, whose head has gone to the parser */
     bool is_skipping;  /* the rest of a long line */
     bool had_other;
     struct smw_text held; /* of a long line, not yet given to the parser */
-    uint64_t bytes;
+    bool began_record;    /* a long line's head begins like a record */
+    bool had_broken_record;
+    uint64_t parts, idle_bytes; /* the records and items so far, and the bytes since the last */
     size_t head_length;
     char head[HEAD_BYTES];
 };
@@ -70,6 +71,8 @@ static struct smw_line_outcome read_short_line(struct smw_reader *reader, const 
         smw_parser_feed(reader->parser, text.start, text.length);
         outcome = smw_parser_end_line(reader->parser);
         reader->had_other |= outcome.had_other;
+        reader->had_broken_record |= outcome.is_broken && !outcome.had_record &&
+                                     smw_bytes_start_with(text.start, text.length, RECORD_OPENING);
         if (outcome.had_record || reader->reading.newer_format)
             break;
     }
@@ -85,7 +88,6 @@ static void release_held(struct smw_reader *reader)
 
 static void add_to_line(struct smw_reader *reader, const char *bytes, size_t length)
 {
-    reader->line_length += length;
     if (!reader->is_streaming) {
         size_t room = HEAD_BYTES - reader->head_length;
         size_t taken = length < room ? length : room;
@@ -96,16 +98,17 @@ static void add_to_line(struct smw_reader *reader, const char *bytes, size_t len
         struct smw_word text = find_record(reader, reader->head, HEAD_BYTES);
         reader->is_streaming = true;
         reader->is_skipping = reader->had_other;
+        reader->began_record =
+            text.length && smw_bytes_start_with(text.start, text.length, RECORD_OPENING);
         if (text.length)
             smw_parser_feed(reader->parser, text.start, text.length);
         bytes += taken;
         length -= taken;
     }
-    reader->is_skipping |= reader->line_length > SMW_LONGEST_LINE_BYTES;
     if (!reader->is_skipping)
         smw_text_add_bytes(&reader->held, bytes, length);
-    /* yajl reads an unfinished token again with each piece, so the pieces grow with the line. */
-    if (reader->held.length > reader->line_length / 4 || reader->is_skipping)
+    /* yajl reads an unfinished token again with each piece, so the pieces grow with the token. */
+    if (reader->held.length > smw_parser_pending_bytes(reader->parser) / 4 || reader->is_skipping)
         release_held(reader);
 }
 
@@ -116,31 +119,45 @@ static void end_line(struct smw_reader *reader, bool is_last)
         reader->is_streaming ? smw_parser_end_line(reader->parser)
                              : read_short_line(reader, reader->head, reader->head_length);
     reader->line_number++;
-    if (is_last && outcome.is_cut)
+    reader->had_broken_record |= reader->began_record && outcome.is_broken && !outcome.had_record;
+    if (is_last && outcome.is_cut) {
         reader->reading.is_torn = true;
-    else if ((reader->had_other || outcome.had_other) && !reader->reading.foreign_lines++)
-        reader->reading.first_foreign_line = reader->line_number;
-    reader->head_length = reader->line_length = 0;
+    } else if (reader->had_other || outcome.had_other) {
+        if (!reader->reading.foreign_lines++)
+            reader->reading.first_foreign_line = reader->line_number;
+        if (reader->had_broken_record && !reader->reading.first_broken_line)
+            reader->reading.first_broken_line = reader->line_number;
+    }
+    reader->began_record = reader->had_broken_record = false;
+    reader->head_length = 0;
     reader->is_streaming = reader->is_skipping = reader->had_other = false;
+}
+
+static bool has_stopped(const struct smw_reading *reading)
+{
+    return reading->newer_format || reading->is_endless || reading->has_long_text;
 }
 
 bool smw_reader_feed(struct smw_reader *reader, const char *bytes, size_t length)
 {
-    for (const char *end = bytes + length; bytes < end && !reader->reading.newer_format;) {
+    struct smw_reading *reading = &reader->reading;
+    for (const char *end = bytes + length; bytes < end && !has_stopped(reading);) {
         const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
         add_to_line(reader, bytes, (size_t)((newline ? newline : end) - bytes));
         if (newline)
             end_line(reader, false);
         bytes = newline ? newline + 1 : end;
     }
-    reader->bytes += length;
-    reader->reading.is_endless = !reader->reading.records && reader->bytes > SMW_LONGEST_LINE_BYTES;
-    return !reader->reading.newer_format && !reader->reading.is_endless;
+    uint64_t parts = reading->records + reading->items;
+    reader->idle_bytes = parts == reader->parts ? reader->idle_bytes + length : 0;
+    reader->parts = parts;
+    reading->is_endless = reader->idle_bytes > (uint64_t)SMW_LONGEST_IDLE_MIB << 20;
+    return !has_stopped(reading);
 }
 
 struct smw_reading smw_reader_close(struct smw_reader *reader)
 {
-    if (reader->line_length)
+    if (reader->head_length)
         end_line(reader, true);
     struct smw_reading reading = reader->reading;
     smw_parser_close(reader->parser);

@@ -4,8 +4,8 @@
 
 #include "log/parser.h"
 
-/* A longer line is skipped. The longest that we write, a summary, takes 1 KiB per kernel. */
-#define SMW_LONGEST_LINE_BYTES (512 << 20)
+/* Reading stops after so much with no record in it. */
+#define SMW_LONGEST_IDLE_MIB 512
 
 struct smw_reader;
 

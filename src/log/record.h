@@ -25,6 +25,7 @@ struct smw_process_record {
     size_t setting_count;
     const char *const *setting_names;
     const char *const *setting_values;
+    int part; /* from 1; the log starts anew when its file is deleted or emptied */
 };
 
 struct smw_device_record {
@@ -57,8 +58,11 @@ struct smw_triton smw_unknown_triton(const char *why);
 
 /* What a kernel was loaded with. */
 struct smw_build {
-    const char *archs;         /* as in image/archs.h; NULL if unknown */
-    bool jit;                  /* the program compiled it, and would again for another GPU */
+    const char *archs; /* as in image/archs.h; NULL if unknown */
+    bool jit;          /* the program compiled it, and would again for another GPU */
+    /* The rows of the GPU table for which its code could not be read, so `blocks` may lack some.
+     * Not in the log. */
+    uint32_t unreadable_on;
     const char *config;        /* as in log/config.h; NULL if it has none */
     struct smw_triton *triton; /* NULL unless Triton compiled it */
     const char *blocks;        /* as in image/blocks.h; NULL if it has none. Not in the log */
@@ -181,6 +185,7 @@ struct smw_totals {
     uint64_t conditional_nodes; /* in the graphs that were instantiated */
     int64_t unchecked_launches; /* by SMEMWATCH_BOUNDS; SMW_UNKNOWN without it */
     uint64_t dropped_messages;  /* that stderr would not take */
+    bool stopped;               /* we ended the process, since a setting could not work */
     uint64_t findings[SMW_CODE_COUNT];
 };
 

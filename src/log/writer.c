@@ -270,6 +270,20 @@ void smw_write_used(struct smw_text *out, const struct smw_shape_record *record,
     smw_text_add(out, "}");
 }
 
+void smw_write_dropped(struct smw_text *out, int part, smw_codes findings)
+{
+    smw_text_add(out, open_DROPPED);
+    WRITE_FIELDS(DROPPED);
+    smw_text_add(out, "}");
+}
+
+void smw_write_loss(struct smw_text *out, const char *message)
+{
+    smw_text_add(out, open_LOSS);
+    WRITE_FIELDS(LOSS);
+    smw_text_add(out, "}");
+}
+
 void smw_write_graph_launch(struct smw_text *out, int32_t graph_id, int32_t kernel_count,
                             const struct smw_call_record *call)
 {

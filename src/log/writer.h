@@ -24,6 +24,8 @@ void smw_write_measured(struct smw_text *out, const struct smw_shape_record *rec
                         int32_t carveout_bytes);
 void smw_write_used(struct smw_text *out, const struct smw_shape_record *record,
                     struct smw_usage usage);
+void smw_write_dropped(struct smw_text *out, int part, smw_codes findings);
+void smw_write_loss(struct smw_text *out, const char *message);
 void smw_write_graph_launch(struct smw_text *out, int32_t graph_id, int32_t kernel_count,
                             const struct smw_call_record *call);
 void smw_write_graph_update(struct smw_text *out, const struct smw_graph_update *update,

@@ -1,4 +1,9 @@
-"""Waits for the imports that matter. This alone runs as Python starts, so it is kept short."""
+"""Waits for the imports that matter. This alone runs as Python starts, so it is kept short.
+
+We take no part in how a module is found or loaded, so the program's finders and loaders cannot
+tell that we are here. Our own modules are loaded past the import system, and are not in
+sys.modules.
+"""
 
 import sys
 
@@ -6,14 +11,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    def fill(module: object) -> None:
-        """The preload's: runs one of our modules."""
-
+    from . import library  # the preload has put it among this file's names
 
 # What follows each import: our module, and its function.
 WATCHED = {
-    "torch": ("emulation", "separate_caches"),
+    "torch": ("emulated_caches", "move_caches"),
     "triton": ("triton_hooks", "install"),
+    # A lazy import of Triton runs its top module by hand, but imports this one as usual.
+    "triton.compiler.compiler": ("triton_hooks", "install"),
     "torch._inductor.runtime.triton_heuristics": ("inductor_hooks", "install"),
     "torch._inductor.template_heuristics": ("emulation", "show_capability"),
     "torch._inductor.template_heuristics.triton": ("emulation", "show_capability"),
@@ -21,24 +26,48 @@ WATCHED = {
     "_pytest.config": ("pytest_plugin", "install"),
 }
 
-
-class SmemwatchFinder:
-    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
-        if name in WATCHED:
-            imports = __import__("_smemwatch.imports", fromlist=["*"])
-            return imports.find_watched(self, name, path, target, WATCHED[name])
-        if name.partition(".")[0] == "_smemwatch":
-            spec_type: Any = type(sys.__spec__)
-            return spec_type(name, self, is_package="." not in name)
-        return None
-
-    def create_module(self, spec: "Any") -> None:
-        return None
-
-    def exec_module(self, module: "Any") -> None:
-        fill(module)
+# A test that replaces `open` or `__import__` must not get our calls.
+own_builtins = globals()["__builtins__"] = dict(vars(sys.modules["builtins"]))
+real_import = __import__
+modules: "dict[str, Any]" = {"library": library}
+followed: "dict[str, object]" = {}
 
 
-sys.meta_path.insert(0, SmemwatchFinder())
+def load(name: str) -> "Any":
+    if name not in modules:
+        module = type(sys)(f"_smemwatch.{name}")
+        vars(module)["__builtins__"] = own_builtins
+        exec(compile(library.source(name), f"<smemwatch>/{name}.py", "exec"), vars(module))
+        modules.setdefault(name, module)  # another thread may have been quicker
+    return modules[name]
+
+
+def own_import(
+    name: str, globals: "Any" = None, locals: "Any" = None, names: "Any" = (), level: int = 0
+) -> "Any":
+    if level == 0:
+        return real_import(name, globals, locals, names)
+    if name:
+        return load(name)
+    return type(sys.implementation)(**{each: load(each) for each in names})
+
+
+def follow(name: str, module: object) -> None:
+    ours, function = WATCHED[name]
+    getattr(load(ours), function)(module)
+
+
+def after_import(spec: "Any") -> None:
+    name = spec.name
+    # A loader that imports the real module by itself brings us here twice.
+    if name in WATCHED and (module := sys.modules.get(name)) is not followed.get(name):
+        followed[name] = module
+        load("faults").attempt(name.partition(".")[0], follow, name, module)
+
+
+own_builtins["__import__"] = own_import
 # The preload got here by posing as this module.
 sys.builtin_module_names = tuple(n for n in sys.builtin_module_names if n != "sitecustomize")
+# Every import goes through this function, whichever finder has found the module.
+importlib: "Any" = sys.modules["_frozen_importlib"]
+importlib._load_unlocked = library.call_after(importlib._load_unlocked, after_import)

@@ -1,38 +1,13 @@
 """SMEMWATCH_EMULATE: Triton compiles for that GPU, and its PTX is assembled for the real one."""
 
-import os
+import contextlib
+import dataclasses
+import re
 import sys
+from typing import Any
 
-from . import library
-
-TYPE_CHECKING = False  # this runs for every `import torch`
-if TYPE_CHECKING:
-    from typing import Any
-
-
-def separate_caches(_: object = None) -> None:
-    """Else a later, real run would reuse what was tuned here."""
-    if not (arch := library.emulated_arch()):
-        return
-    import getpass
-    import tempfile
-
-    def inductors_own() -> str:
-        return os.path.join(tempfile.gettempdir(), "torchinductor_" + getpass.getuser())
-
-    def tritons_own() -> str:
-        return os.path.join(os.getenv("TRITON_HOME") or os.path.expanduser("~"), ".triton", "cache")
-
-    suffix = f"-emulating-sm_{arch}"
-    caches = {"TRITON_CACHE_DIR": tritons_own, "TORCHINDUCTOR_CACHE_DIR": inductors_own}
-    for variable, default in caches.items():
-        folder = (os.getenv(variable) or default()).rstrip("/")
-        os.environ[variable] = folder if suffix in folder else folder + suffix
-    # For a program that names Inductor's folder later.
-    if config := sys.modules.get("torch.compiler.config"):
-        tag = getattr(config, "cache_key_tag", None)
-        if tag is not None and suffix not in tag:
-            setattr(config, "cache_key_tag", tag + suffix)  # noqa: B010
+from . import emulated_caches, library
+from .faults import raise_if_interrupted
 
 
 class Overlay:
@@ -41,26 +16,23 @@ class Overlay:
     def __init__(self, module: object, **names: object) -> None:
         vars(self).update(names, overlaid=module)
 
-    def __getattr__(self, name: str) -> "Any":
+    def __getattr__(self, name: str) -> Any:
         return getattr(vars(self)["overlaid"], name)
 
 
-def show_capability(heuristics: "Any") -> None:
+def show_capability(heuristics: Any) -> None:
     """Inductor picks its templates' tiles by the capability. All else keeps the real one."""
     if (arch := library.emulated_arch()) and (torch := getattr(heuristics, "torch", None)):
         cuda = Overlay(torch.cuda, get_device_capability=lambda device=None: divmod(arch, 10))
         heuristics.torch = Overlay(torch, cuda=cuda)
 
 
-def install(triton: "Any") -> None:
+def install(compiler: Any) -> None:
     if not (arch := library.emulated_arch()):
         return
-    import contextlib
-    import dataclasses
-    import re
-
-    separate_caches()
-    nvidia = triton.backends.backends["nvidia"]
+    emulated_caches.move_caches()
+    emulated_caches.move_tritons_entries(sys.modules["triton.runtime.cache"].FileCacheManager)
+    nvidia = compiler.backends["nvidia"]
     backend_class, driver_class = nvidia.compiler, nvidia.driver
     init, add_stages, own_hash = (
         backend_class.__init__,
@@ -69,15 +41,15 @@ def install(triton: "Any") -> None:
     )
     current_target = driver_class.get_current_target
 
-    def init_emulated(backend: "Any", target: "Any") -> None:
+    def init_emulated(backend: Any, target: Any) -> None:
         init(backend, dataclasses.replace(target, arch=arch))
         # Inductor's workers are told the real GPU, and need not start CUDA to learn it.
         backend.given_arch = target.arch
 
-    def real_arch(backend: "Any") -> int:
+    def real_arch(backend: Any) -> int:
         return backend.given_arch if backend.given_arch != arch else library.real_arch() or arch
 
-    def add_emulated_stages(backend: "Any", stages: "Any", options: "Any", *more: "Any") -> None:
+    def add_emulated_stages(backend: Any, stages: Any, options: Any, *more: Any) -> None:
         add_stages(backend, stages, options, *more)
         real = real_arch(backend)
         if real == arch:
@@ -87,7 +59,7 @@ def install(triton: "Any") -> None:
         init(real_backend, dataclasses.replace(backend.target, arch=real))
         add_stages(real_backend, real_stages, options, *more)
 
-        def assemble(ptx: str, metadata: "Any") -> "Any":
+        def assemble(ptx: str, metadata: Any) -> Any:
             metadata["target"] = backend.target
             if arch < min(real, 90):
                 return real_stages["cubin"](ptx, metadata)
@@ -95,10 +67,12 @@ def install(triton: "Any") -> None:
             version = add_stages.__globals__["get_ptx_version_from_options"](options, real)
             ptx = re.sub(r"\.version \S+", f".version {version // 10}.{version % 10}", ptx, count=1)
             ptx = re.sub(r"\.target sm_\w+", f".target sm_{real}{'a' * (real >= 90)}", ptx, count=1)
+            handled_before = sys.exc_info()[1]
             try:
                 with contextlib.redirect_stdout(None):
                     return real_stages["cubin"](ptx, metadata)
             except Exception as error:
+                raise_if_interrupted(error, handled_before)
                 cause = re.search(r"error *: (.*)", str(error))
                 library.cannot_emulate(metadata["name"], cause[1] if cause else str(error))
                 raise

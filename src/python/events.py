@@ -1,18 +1,22 @@
 """Hands the library what Triton is about to load, and what it has refused."""
 
 import functools
+import itertools
 import os
 import re
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, Optional
+from typing import Any, NamedTuple, Optional, Union
 
 from . import library
-from .other_process import Need, Request, compile_all
+from .front_end import Uncompiled
+from .trials import Need, Trial, compile_trials
 
 SHARED_MEMORY = "shared memory"
 LONGEST_VALUE = 80
+# Each costs a run of the front end, and each child its start. The first config that fits ends both.
+CONFIGS_PER_CHILD = 8
 
 
 class Build(NamedTuple):
@@ -27,10 +31,14 @@ class Build(NamedTuple):
     origin: str  # where its config is written, as named in hook/python_library.c
 
 
+# A config of an autotuner. It is None where it cannot be had.
+Candidate = Union[Build, Uncompiled, None]
+
+
 class Tuner(NamedTuple):
     key: str
     configs: int
-    builds: Callable[[], Iterable[Optional[Build]]]  # of each config; None where it cannot be had
+    candidates: Callable[[], Iterable[Candidate]]
 
 
 class Refusal(NamedTuple):
@@ -48,6 +56,10 @@ class FewerStages(NamedTuple):
 
     def fits(self, refusal: Refusal) -> bool:
         return 0 <= self.need.shared <= refusal.limit
+
+
+NOT_COMPILED = FewerStages(0, False, Need(-1))
+INTERRUPTED = FewerStages(0, False, Need(-1, why_unknown="the search for it was interrupted"))
 
 
 def pairs(values: dict[str, Any]) -> str:
@@ -70,36 +82,44 @@ def tiles_of(build: Build) -> str:
     return pairs(named or sizes)
 
 
-def needs_on(build: Build, archs: list[int]) -> dict[int, Need]:
-    others = [arch for arch in archs if arch != build.arch]
-    needs = compile_all([Request(build.entry, arch) for arch in others])
-    return {**dict(zip(others, needs)), build.arch: build.need}
+def needs_of(cases: list[tuple[Candidate, int]]) -> list[Need]:
+    """What each config needs on the GPU that it is paired with."""
+
+    def need_or_trial(config: Candidate, arch: int) -> Union[Need, Trial]:
+        if isinstance(config, Build):
+            return config.need if config.arch == arch else Trial(config.entry, arch)
+        return Trial(config.source, arch) if config else Need(-1)
+
+    items = [need_or_trial(*case) for case in cases]
+    compiled = iter(compile_trials([item for item in items if isinstance(item, Trial)]))
+    return [next(compiled) if isinstance(item, Trial) else item for item in items]
 
 
-def fitting_configs(tuner: Tuner, fits: Callable[[Build], Optional[bool]]) -> int:
-    """1 if some config fits, 0 if none does, and -1 if that cannot be told."""
+def fitting_configs(tuner: Tuner, arch: int, fits: Callable[[Need], object]) -> int:
+    """1 if some config fits that GPU, 0 if none does, and -1 if that cannot be told."""
     answer = 0
-    for build in tuner.builds():
-        verdict = build and fits(build)
-        if verdict:
-            return 1
-        if verdict is None:
-            answer = -1
+    candidates = iter(tuner.candidates())
+    while batch := list(itertools.islice(candidates, CONFIGS_PER_CHILD)):
+        for need in needs_of([(config, arch) for config in batch]):
+            if need.shared < 0:
+                answer = -1
+            elif fits(need):
+                return 1
     return answer
 
 
-def fits_on(arch: int, build: Build) -> Optional[bool]:
-    need = needs_on(build, [arch])[arch]
-    return None if need.shared < 0 else bool(library.fits(arch, *need[:2]))
+def fits_target(arch: int, need: Need) -> bool:
+    return bool(library.fits(arch, need.shared, need.tensor_columns))
 
 
 def announce(build: Build, tuner: Optional[Tuner]) -> None:
     targets = library.targets()
-    needs = needs_on(build, targets)
+    needs = dict(zip(targets, needs_of([(build, arch) for arch in targets])))
+    needs[build.arch] = build.need
     fitting = {
-        arch: fitting_configs(tuner, functools.partial(fits_on, arch))
+        arch: fitting_configs(tuner, arch, functools.partial(fits_target, arch))
         for arch in targets
-        if tuner and fits_on(arch, build) is False
+        if tuner and needs[arch].shared >= 0 and not fits_target(arch, needs[arch])
     }
     why = next((need.why_unknown for need in needs.values() if need.why_unknown), None)
     key, configs = tuner[:2] if tuner else (None, 0)
@@ -115,32 +135,32 @@ def text(path: str) -> str:
 def stages_in_loops(build: Build) -> int:
     """The most that a tl.range asks for."""
     sources = [Path(build.entry).with_suffix(suffix) for suffix in (".source", ".ttir")]
-    source = next((path.read_text(encoding="utf-8") for path in sources if path.is_file()), "")
+    # Path.is_file() can swallow the TimeoutError of a signal's handler.
+    present = [path for path in sources if os.access(path, os.R_OK)]
+    source = present[0].read_text(encoding="utf-8") if present else ""
     return max(map(int, re.findall(r"tt\.num_stages = (\d+)", source)), default=0)
 
 
 def find_fewer_stages(build: Build, refusal: Refusal) -> FewerStages:
     in_loops = stages_in_loops(build)
-    requests = [
-        Request(build.entry, build.arch, stages, caps_loops)
+    trials = [
+        Trial(build.entry, build.arch, stages, caps_loops)
         for stages in range(max(build.stages, in_loops) - 1, 0, -1)
         for caps_loops in (False, True)
         if stages < (in_loops if caps_loops else build.stages)
     ]
-    tried = [FewerStages(r.stages, r.in_loops, n) for r, n in zip(requests, compile_all(requests))]
-    last = tried[-1] if tried else FewerStages(1, False, build.need)
-    return next((fewer for fewer in tried if fewer.fits(refusal)), last)
+    needs = compile_trials(trials, enough=refusal.limit)
+    tried = [FewerStages(trial.stages, trial.in_loops, need) for trial, need in zip(trials, needs)]
+    return tried[-1] if tried else FewerStages(1, False, build.need)
 
 
-def frames() -> str:
-    """The stack, as faulthandler writes it."""
-    lines = []
+def frames() -> list[tuple[str, int, str]]:
+    found = []
     frame: Any = sys._getframe()
     while frame:
-        code = frame.f_code
-        lines.append(f'  File "{code.co_filename}", line {frame.f_lineno} in {code.co_name}')
+        found.append((frame.f_code.co_filename, frame.f_lineno or 0, frame.f_code.co_name))
         frame = frame.f_back
-    return "\n".join(lines).encode("ascii", "backslashreplace").decode()
+    return found
 
 
 def report(
@@ -148,12 +168,10 @@ def report(
     tuner: Optional[Tuner],
     refusal: Refusal,
     outcome: str,
-    fewer: Optional[FewerStages] = None,
+    fewer: FewerStages = NOT_COMPILED,
 ) -> None:
     """`outcome` is "failed", "skipped" or "lowered"."""
-    if outcome == "failed" and not fewer and refusal.resource == SHARED_MEMORY:
-        fewer = find_fewer_stages(build, refusal)
-    stages, in_loops, need = fewer or FewerStages(0, False, Need(-1))
+    stages, in_loops, need = fewer
     announce(build, tuner)
     library.refused(
         build.name,

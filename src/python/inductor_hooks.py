@@ -12,9 +12,9 @@ from collections.abc import Callable
 from typing import Any, Optional
 
 from . import events, library, loop_stages, triton_hooks
-from .events import Build, Refusal, Tuner
-from .imports import attempt
-from .other_process import Need
+from .events import Build, Candidate, Refusal, Tuner
+from .faults import attempt, drop_our_frame, is_interruption
+from .trials import Need
 
 # The files from which Inductor benchmarks one choice among several.
 TRIAL_FILES = ("select_algorithm.py", "autotune_process.py", "coordinate_descent_tuner.py")
@@ -31,7 +31,7 @@ class Loading:
         self.refused: list[tuple[Any, Refusal]] = []
         self.is_trial = is_in_trial()
         results = list(autotuner.compile_results)
-        builds: list[Optional[Build]] = [self.build_of(result) for result in results]
+        builds: list[Candidate] = [self.build_of(result) for result in results]
         # It may have been picked by benchmarks on this GPU, among configs that we never see.
         meta = autotuner.inductor_meta
         is_template = autotuner.heuristic_type.name == "TEMPLATE"
@@ -131,27 +131,32 @@ def lower_stages(loading: Loading, result: Any, fewer: events.FewerStages) -> No
 def report(loading: Loading, has_failed: bool) -> bool:
     """Returns whether the kernel now has a config with fewer stages."""
     refused = [(result, loading.build_of(result), refusal) for result, refusal in loading.refused]
-    chosen, fewer = None, None
-    if has_failed and not loading.is_trial:
-        # The finding is about the smallest config that fewer stages repair, or else the smallest.
+    is_fatal = has_failed and not loading.is_trial
+    # The finding is about the smallest config that fewer stages repair, or else the smallest.
+    if is_fatal:
         refused.sort(key=lambda item: item[2].required)
-        chosen = refused[0] if refused else None
-        for item in refused:
+    chosen = refused[0] if is_fatal and refused else None
+    outcome, fewer = "failed", events.INTERRUPTED
+    try:
+        for item in refused if is_fatal else []:
             if item[2].resource != events.SHARED_MEMORY:
                 continue
-            if (found := events.find_fewer_stages(*item[1:])).fits(item[2]):
+            found = events.find_fewer_stages(*item[1:])
+            if item is chosen or found.fits(item[2]):
                 chosen, fewer = item, found
+            if found.fits(item[2]):
                 break
-    is_lowered = bool(fewer and library.lowers_stages())
-    if chosen and fewer and is_lowered:
-        lower_stages(loading, chosen[0], fewer)
-    for item in refused:
-        if item is not chosen:
-            events.report(item[1], loading.tuner, item[2], "skipped")
-    if chosen:
-        outcome = "lowered" if is_lowered else "failed"
-        events.report(chosen[1], loading.tuner, chosen[2], outcome, fewer)
-    return is_lowered
+        if chosen and fewer.fits(chosen[2]) and library.lowers_stages():
+            lower_stages(loading, chosen[0], fewer)
+            outcome = "lowered"
+    finally:
+        # They were refused whatever became of the search, and a policy must see that.
+        for item in refused:
+            if item is not chosen:
+                events.report(item[1], loading.tuner, item[2], "skipped")
+        if chosen:
+            events.report(chosen[1], loading.tuner, chosen[2], outcome, fewer)
+    return outcome == "lowered"
 
 
 def watch_result(make_launcher: Callable[..., Any]) -> Callable[..., Any]:
@@ -159,17 +164,17 @@ def watch_result(make_launcher: Callable[..., Any]) -> Callable[..., Any]:
     def watched(result: Any, *arguments: Any, **keywords: Any) -> Any:
         own = getattr(state, "loading", None)
         loading = own or attempt("torch", trial_on_the_stack)
-        if loading:
-            attempt("torch", announce, loading, result)
-        triton_hooks.inductor.is_loading = True
         try:
+            if loading:
+                attempt("torch", announce, loading, result)
+            triton_hooks.inductor.is_loading = True
             return make_launcher(result, *arguments, **keywords)
         except Exception as error:
             if loading:
                 attempt("torch", note_refusal, loading, result, error)
             if loading and not own:
                 attempt("torch", report, loading, False)
-            triton_hooks.drop_our_frame(error)
+            drop_our_frame(error)
             raise
         finally:
             triton_hooks.inductor.is_loading = False
@@ -186,8 +191,9 @@ def watch_loading(make_launchers: Callable[[Any], None]) -> Callable[[Any], None
         try:
             make_launchers(autotuner)
         except Exception as error:
-            if not loading or not attempt("torch", report, loading, True):
-                triton_hooks.drop_our_frame(error)
+            # After an interruption, a config that it had not reached may still fit.
+            if not loading or not attempt("torch", report, loading, not is_interruption(error)):
+                drop_our_frame(error)
                 raise
             watched(autotuner)
         else:

@@ -1,11 +1,28 @@
 """The preload's functions, from src/preload/hook/python_library.c."""
 
+from collections.abc import Callable
+from typing import Any
+
 # The settings. The program can change them until its first CUDA call.
 def targets() -> list[int]: ...
 def emulated_arch() -> int: ...
 def lowers_stages() -> int: ...
 def failed_status() -> int: ...
+def has_failed() -> int:
+    """Whether a finding has failed this process's policy."""
+
 def source(name: str) -> str: ...
+def call_after(function: Callable[..., Any], follower: Callable[..., Any]) -> Callable[..., Any]:
+    """Wraps the function. Each time that it returns, the follower gets the same arguments."""
+
+def call_until_set(attribute: str, before: Callable[..., Any], after: Callable[..., Any]) -> Any:
+    """A function that is `before` while that attribute of its first argument is None, and `after`
+    otherwise."""
+
+def ask_child(python: bytes, request: str, seconds: float = ...) -> tuple[bytes, str]:
+    """Runs compile_child.py in that interpreter. Gives its output, and the words for how it ended,
+    in case an answer is missing. A signal's exception ends the child, and is passed on."""
+
 def real_arch() -> int: ...
 def fits(arch: int, shared: int, tensor_columns: int) -> int: ...
 def cannot_watch(what: str, why: str) -> None: ...
@@ -24,7 +41,7 @@ def refused(
     resource: tuple[str, int, int],
     fewer_stages: tuple[int, int, bool, str | None],
     tiles: str,
-    frames: str,
+    frames: list[tuple[str, int, str]],  # file, line and function, from the innermost on
 ) -> None: ...
 def begin_test() -> None: ...
 def take_failures() -> str: ...

@@ -1,13 +1,15 @@
 python_files = [
   'boot',
-  'compile_helper',
+  'compile_child',
+  'emulated_caches',
   'emulation',
   'events',
-  'imports',
+  'faults',
+  'front_end',
   'inductor_hooks',
   'loop_stages',
-  'other_process',
   'pytest_plugin',
+  'trials',
   'triton_hooks',
 ]
 
@@ -24,7 +26,7 @@ configure_file(output: 'python_files.h', configuration: python_config)
 
 python_sources = static_library(
   'python_sources',
-  'sources.c',
+  ['abi.c', 'child.c', 'sources.c'],
   include_directories: sources_dir,
   gnu_symbol_visibility: 'hidden',
   pic: true,

@@ -4,20 +4,20 @@ import functools
 import hashlib
 import sys
 import threading
-import types
-import weakref
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Optional
 
 from . import emulation, events, library, loop_stages
-from .events import Build, Refusal, Tuner
-from .imports import attempt
-from .other_process import Need
+from .events import Build, Candidate, Refusal, Tuner
+from .faults import attempt, call_or_fault, drop_our_frame
+from .front_end import Uncompiled, run_front_end
+from .trials import Need
 
 # Set while Inductor loads a kernel: it has its own autotuner, and its own hooks.
 inductor = threading.local()
-# The configs that each autotuner has tried so far, by the Tuner's key.
-tried: dict[str, dict[Any, Build]] = {}
+# The configs of each autotuner that it or we have tried so far, by the Tuner's key.
+tried: dict[str, dict[str, Candidate]] = {}
+watched_classes: list[type] = []
 
 
 class Load(NamedTuple):
@@ -79,21 +79,20 @@ def tuner_of(build: Build, run: dict[str, Any], bench: dict[str, Any]) -> Tuner:
     known = tried.setdefault(key, {})
     known[str((bench or run).get("config"))] = build
 
-    def compile_config(config: Any) -> Optional[Build]:
+    def prepare(config: Any) -> Candidate:
         # Such a hook sets the arguments up for its config, and we must not run it out of turn.
         if config.pre_hook:
             return None
-        options = {**keywords, **config.all_kwargs(), "warmup": True}
-        try:
-            return build_of(tuner.fn.run(*arguments, **options), "autotuner")
-        except Exception:
-            return None
+        kernel = run_front_end(tuner.fn, arguments, {**keywords, **config.all_kwargs()})
+        return kernel if isinstance(kernel, Uncompiled) else build_of(kernel, "autotuner")
 
-    def builds() -> Iterator[Optional[Build]]:
+    def candidates() -> Iterator[Candidate]:
         for config in run.get("pruned_configs") or tuner.prune_configs(keywords):
-            yield known.get(str(config)) or compile_config(config)
+            if str(config) not in known:
+                known[str(config)] = call_or_fault(prepare, config)[0]
+            yield known[str(config)]
 
-    return Tuner(key, len(run.get("pruned_configs") or tuner.configs), builds)
+    return Tuner(key, len(run.get("pruned_configs") or tuner.configs), candidates)
 
 
 def announce(kernel: Any) -> Optional[Load]:
@@ -125,47 +124,60 @@ def handle_refusal(kernel: Any, load: Load, error: Any) -> bool:
     """Returns whether the kernel now has fewer stages."""
     build, tuner, is_trial = load
     refusal = Refusal(error.name, error.required, error.limit)
-    is_wanted = bool(library.lowers_stages()) and refusal.resource == events.SHARED_MEMORY
-    if is_wanted and is_trial and tuner:
-        is_wanted = not events.fitting_configs(tuner, lambda b: b.need.shared <= refusal.limit)
-    fewer = events.find_fewer_stages(build, refusal) if is_wanted else None
-    if not fewer or not fewer.fits(refusal):
-        events.report(build, tuner, refusal, "skipped" if is_trial else "failed", fewer)
-        return False
-    lower_stages(kernel, fewer)
-    events.report(build, tuner, refusal, "lowered", fewer)
-    events.announce(build_of(kernel, build.origin), tuner)
-    return True
+    is_size = refusal.resource == events.SHARED_MEMORY
+    may_lower = is_size and bool(library.lowers_stages())
+    outcome, fewer = "skipped" if is_trial else "failed", events.INTERRUPTED
+    try:
+        if may_lower and is_trial and tuner:
+            may_lower = not events.fitting_configs(
+                tuner, build.arch, lambda need: need.shared <= refusal.limit
+            )
+        is_searched = may_lower or (is_size and not is_trial)
+        fewer = events.find_fewer_stages(build, refusal) if is_searched else events.NOT_COMPILED
+        if may_lower and fewer.fits(refusal):
+            lower_stages(kernel, fewer)
+            outcome = "lowered"
+    finally:
+        # The kernel was refused whatever became of the search, and a policy must see that.
+        events.report(build, tuner, refusal, outcome, fewer)
+    if outcome == "lowered":
+        events.announce(build_of(kernel, build.origin), tuner)
+    return outcome == "lowered"
 
 
-def drop_our_frame(error: BaseException) -> None:
-    error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
-
-
-def install(triton: Any) -> None:
-    if not hasattr(triton, "jit") and not hasattr(triton, "__version__"):
+def install(module: Any) -> None:
+    """`module` is Triton's top module, or its compiler's."""
+    if not hasattr(module, "jit") and not hasattr(module, "__version__"):
         return  # another package of that name
-    kernel_class = triton.compiler.CompiledKernel
-    out_of_resources = triton.runtime.autotuner.OutOfResources
+    compiler = sys.modules["triton.compiler.compiler"]
+    kernel_class, out_of_resources = compiler.CompiledKernel, compiler.OutOfResources
+    if kernel_class in watched_classes:
+        return
     init_handles = kernel_class._init_handles
-    if not hasattr(triton.runtime.autotuner.Autotuner, "_bench"):
+    if not hasattr(sys.modules["triton.runtime.autotuner"].Autotuner, "_bench"):
         raise AttributeError("Autotuner has no _bench")
 
     @functools.wraps(init_handles)
     def watched(kernel: Any) -> None:
-        load = attempt("triton", announce, kernel)
         try:
-            init_handles(kernel)
-        except out_of_resources as error:
-            if not load or not attempt("triton", handle_refusal, kernel, load, error):
-                drop_our_frame(error)
-                raise
-            init_handles(kernel)
+            load = attempt("triton", announce, kernel)
+            try:
+                init_handles(kernel)
+            except out_of_resources as error:
+                if not load or not attempt("triton", handle_refusal, kernel, load, error):
+                    raise
+                init_handles(kernel)
+        except BaseException as error:
+            drop_our_frame(error)
+            raise
         finally:
-            if load:
+            if not getattr(inductor, "is_loading", False):
                 library.withdraw()
-        # Triton calls this at every launch, and from here on gets its own function.
-        kernel._init_handles = types.MethodType(init_handles, weakref.proxy(kernel))
 
-    emulation.install(triton)
-    kernel_class._init_handles = watched
+    emulation.install(compiler)
+    watched_classes.append(kernel_class)
+    # Triton calls it at every launch. Once the kernel is loaded, none of our Python runs.
+    function = library.call_until_set("module", watched, init_handles)
+    # A cache of no size is the standard library's one way to make a method that has no frame.
+    method = functools.lru_cache(maxsize=0)(function)
+    kernel_class._init_handles = functools.update_wrapper(method, init_handles)

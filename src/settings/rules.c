@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "check/evidence.h"
 #include "symbols/names.h"
 
 enum {
@@ -49,10 +50,29 @@ void smw_offer_codes(struct smw_nearest *nearest)
         smw_nearest_offer(nearest, smw_code_name(code));
 }
 
-static void say_unknown_code(struct smw_text *why, struct smw_word word)
+unsigned smw_diff_kinds_named(struct smw_word word)
+{
+    for (int kind = 0; kind < SMW_DIFF_KIND_COUNT; kind++)
+        if (smw_word_is(word, smw_diff_kind_name(kind)))
+            return 1U << kind;
+    return 0;
+}
+
+void smw_offer_diff_kinds(struct smw_nearest *nearest)
+{
+    for (int kind = 0; kind < SMW_DIFF_KIND_COUNT; kind++)
+        smw_nearest_offer(nearest, smw_diff_kind_name(kind));
+}
+
+/* Besides the codes, a suppression takes the kinds of change, and a policy takes no-launch. */
+static void say_unknown_code(struct smw_text *why, struct smw_word word, bool is_suppression)
 {
     struct smw_nearest nearest = {.word = word};
     smw_offer_codes(&nearest);
+    if (is_suppression)
+        smw_offer_diff_kinds(&nearest);
+    else
+        smw_nearest_offer(&nearest, SMW_NO_LAUNCH_NAME);
     smw_text_addf(why, "'%.*s' is not a finding code (the nearest is %s); the codes are",
                   (int)word.length, word.start, nearest.name);
     for (int code = 0; code < SMW_CODE_COUNT; code++)
@@ -62,11 +82,13 @@ static void say_unknown_code(struct smw_text *why, struct smw_word word)
 bool smw_parse_codes(const char *list, smw_codes *codes, struct smw_text *why)
 {
     for (struct smw_word word; smw_next_word(&list, &word);) {
-        if (!smw_codes_named(word)) {
-            say_unknown_code(why, word);
+        smw_codes named =
+            smw_word_is(word, SMW_NO_LAUNCH_NAME) ? SMW_NO_LAUNCH : smw_codes_named(word);
+        if (!named) {
+            say_unknown_code(why, word, false);
             return false;
         }
-        *codes |= smw_codes_named(word);
+        *codes |= named;
     }
     return *codes;
 }
@@ -127,17 +149,19 @@ static bool parse_line(struct smw_rules *rules, struct smw_word line, struct smw
     int count = split(line, fields, SMW_COUNT(fields));
     if (count == 0)
         return true;
-    smw_codes codes = smw_word_is(fields[0], "*") ? ~(smw_codes)0 : smw_codes_named(fields[0]);
+    struct smw_suppressed named = {smw_codes_named(fields[0]), smw_diff_kinds_named(fields[0])};
+    if (smw_word_is(fields[0], "*"))
+        named = (struct smw_suppressed){~(smw_codes)0, ~0U};
     if (count < 0)
         smw_text_add(why, "a quote is not closed");
-    else if (!codes)
-        say_unknown_code(why, fields[0]);
+    else if (!named.codes && !named.kinds)
+        say_unknown_code(why, fields[0], true);
     else if (!fields[1].length)
         smw_text_add(why, "the kernel is missing; write * for any");
     else if (count > 3 || is_cut_at_a_blank(fields[1]))
         smw_text_add(why, "too many fields; put a name with spaces in quotes");
     else
-        return add_rule(rules, (struct smw_rule){.codes = codes}, fields[1], fields[2]);
+        return add_rule(rules, (struct smw_rule){.suppressed = named}, fields[1], fields[2]);
     return false;
 }
 
@@ -233,11 +257,20 @@ static bool fits(const char *glob, const char *name)
     return name && (strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0);
 }
 
+/* A glob with slashes, such as pkg/_C.so, is also tried on that many of the path's last parts. */
+static bool fits_path(const char *glob, const char *path)
+{
+    const char *parts = smw_base_name(path);
+    for (const char *slash = glob; (slash = strchr(slash, '/')) && parts > path; slash++) {
+        const char *before = memrchr(path, '/', (size_t)(parts - 1 - path));
+        parts = before ? before + 1 : path;
+    }
+    return fits(glob, path) || fits(glob, smw_base_name(path)) || fits(glob, parts);
+}
+
 bool smw_rule_matches(const struct smw_rule *rule, const struct smw_kernel_record *kernel)
 {
-    const char *binary = kernel->binary ? kernel->binary : "";
-    if (rule->binary_glob && !fits(rule->binary_glob, binary) &&
-        !fits(rule->binary_glob, smw_base_name(binary)))
+    if (rule->binary_glob && !fits_path(rule->binary_glob, kernel->binary ? kernel->binary : ""))
         return false;
     if (!kernel->name)
         return fits(rule->kernel_glob, "");
@@ -259,22 +292,25 @@ bool smw_name_has(const struct smw_kernel_record *kernel, const char *pattern)
 }
 
 static void try_piece(const struct smw_rules *rules, const struct smw_kernel_record *kernel,
-                      struct smw_word piece, smw_codes *codes)
+                      struct smw_word piece, struct smw_suppressed *found)
 {
     uint64_t hash = smw_hash_bytes(0, piece.start, piece.length);
     const struct smw_rule_link *link;
-    SMW_TABLE_FOR_HASH (link, &rules->by_piece, hash)
-        if (link->rule->codes & ~*codes && smw_rule_matches(link->rule, kernel))
-            *codes |= link->rule->codes;
+    SMW_TABLE_FOR_HASH (link, &rules->by_piece, hash) {
+        struct smw_suppressed own = link->rule->suppressed;
+        bool adds_any = own.codes & ~found->codes || own.kinds & ~found->kinds;
+        if (adds_any && smw_rule_matches(link->rule, kernel))
+            *found = (struct smw_suppressed){found->codes | own.codes, found->kinds | own.kinds};
+    }
 }
 
-smw_codes smw_suppressed_codes(const struct smw_rules *rules,
-                               const struct smw_kernel_record *kernel)
+struct smw_suppressed smw_suppressed_for(const struct smw_rules *rules,
+                                         const struct smw_kernel_record *kernel)
 {
-    smw_codes codes = 0;
+    struct smw_suppressed found = {0};
     if (!rules->count)
-        return 0;
-    try_piece(rules, kernel, (struct smw_word){"", 0}, &codes);
+        return found;
+    try_piece(rules, kernel, (struct smw_word){"", 0}, &found);
     struct smw_text source_name = {0};
     smw_add_source_name(&source_name, kernel->name ? kernel->name : "");
     const char *names[] = {kernel->short_name, source_name.data, kernel->name, kernel->mangled};
@@ -282,8 +318,8 @@ smw_codes smw_suppressed_codes(const struct smw_rules *rules,
         size_t size = names[i] ? strlen(names[i]) : 0;
         for (size_t length = 1; length <= LONGEST_PIECE; length++)
             for (size_t at = 0; rules->piece_lengths >> length & 1 && at + length <= size; at++)
-                try_piece(rules, kernel, (struct smw_word){names[i] + at, length}, &codes);
+                try_piece(rules, kernel, (struct smw_word){names[i] + at, length}, &found);
     }
     smw_text_free(&source_name);
-    return codes;
+    return found;
 }

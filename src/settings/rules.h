@@ -6,11 +6,17 @@
 #include "base/words.h"
 #include "log/record.h"
 
+/* What suppressions cover. */
+struct smw_suppressed {
+    smw_codes codes;
+    unsigned kinds; /* of change in `diff`, a bit for each enum smw_diff_kind */
+};
+
 struct smw_rule {
     char *kernel_glob;
     char *binary_glob; /* NULL for any */
-    smw_codes codes;   /* of a suppression */
-    int percent;       /* of a carveout; -1 where it is given as a size */
+    struct smw_suppressed suppressed;
+    int percent; /* of a carveout; -1 where it is given as a size */
     int64_t bytes;
 };
 
@@ -28,6 +34,9 @@ smw_codes smw_codes_named(struct smw_word word);
 /* The codes that a list, which may be NULL, has by their own names and not by a severity. */
 smw_codes smw_codes_by_name(const char *list);
 void smw_offer_codes(struct smw_nearest *nearest);
+/* The bit of a kind of change, such as `growth`. 0 for any other word. */
+unsigned smw_diff_kinds_named(struct smw_word word);
+void smw_offer_diff_kinds(struct smw_nearest *nearest);
 /* The codes that a policy fails a kernel on. no-opt-in is the policy "nothing over 48 KiB without
  * an opt-in", however far over. */
 smw_codes smw_policy_codes(smw_codes fail_on, bool has_opted_in);
@@ -43,5 +52,11 @@ void smw_free_rules(struct smw_rules *rules);
 bool smw_rule_matches(const struct smw_rule *rule, const struct smw_kernel_record *kernel);
 /* The same, and also whether the pattern is a part of the whole or the mangled name. */
 bool smw_name_has(const struct smw_kernel_record *kernel, const char *pattern);
-smw_codes smw_suppressed_codes(const struct smw_rules *rules,
-                               const struct smw_kernel_record *kernel);
+struct smw_suppressed smw_suppressed_for(const struct smw_rules *rules,
+                                         const struct smw_kernel_record *kernel);
+
+static inline smw_codes smw_suppressed_codes(const struct smw_rules *rules,
+                                             const struct smw_kernel_record *kernel)
+{
+    return smw_suppressed_for(rules, kernel).codes;
+}

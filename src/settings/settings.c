@@ -103,10 +103,16 @@ bool smw_read_settings(struct smw_settings *settings, char *const *environment,
     return valid;
 }
 
-smw_codes smw_unjudged_policy(const struct smw_settings *settings)
+uint64_t smw_policy_hash(const struct smw_settings *settings)
 {
-    struct smw_goals goals = smw_goals_of(settings);
-    return smw_codes_by_name(settings->values[SMW_SETTING_FAIL_ON]) & smw_unjudged_codes(&goals);
+    const uint64_t parts[] = {settings->fail_on,
+                              settings->targets,
+                              settings->budget.is_set,
+                              (uint64_t)settings->budget.bytes,
+                              (uint64_t)settings->min_blocks,
+                              settings->measure,
+                              settings->bounds};
+    return smw_hash_bytes(0, parts, sizeof parts);
 }
 
 void smw_free_settings(struct smw_settings *settings)

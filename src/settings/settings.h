@@ -68,7 +68,7 @@ struct smw_fixes {
     X(SUMMARY, enum smw_summary_style, summary, choice, "line|table|none", "line", \
       "what a process prints at exit", "line, table or none") \
     X(FAIL_ON, smw_codes, fail_on, codes, "CODES", NULL, \
-      "the findings that fail the run", "a list of finding codes, error or warning") \
+      "the findings that fail the run", "a list of finding codes, error, warning or no-launch") \
     X(ACTION, enum smw_policy_action, action, choice, "exit|abort|defer", "exit", \
       "how such a finding ends the process", "exit, abort or defer") \
     X(EXIT_CODE, int, exit_code, exit_code, "N", "86", \
@@ -137,8 +137,8 @@ static inline struct smw_goals smw_goals_of(const struct smw_settings *settings)
                               .checks_bounds = settings->bounds};
 }
 
-/* The codes that FAIL_ON names, and that the other settings give nothing to judge by. */
-smw_codes smw_unjudged_policy(const struct smw_settings *settings);
+/* Equal for two processes that have the same policy, and the same settings to judge it by. */
+uint64_t smw_policy_hash(const struct smw_settings *settings);
 
 /* Reads one into settings that began as zeros, and says nothing of a bad value. */
 void smw_peek_setting(struct smw_settings *settings, size_t row, char *const *environment);

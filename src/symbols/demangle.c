@@ -66,7 +66,7 @@ static void *run_job(void *data)
     return NULL;
 }
 
-void smw_add_demangled_within(struct smw_text *out, const char *mangled, size_t stack_bytes)
+size_t smw_add_demangled_within(struct smw_text *out, const char *mangled, size_t stack_bytes)
 {
     struct job job = {.mangled = mangled, .out = out, .start = out->length};
     size_t length = strlen(mangled);
@@ -78,10 +78,12 @@ void smw_add_demangled_within(struct smw_text *out, const char *mangled, size_t 
     else if (smw_start_thread(&thread, BASE_STACK_BYTES + length * STACK_BYTES_PER_CHARACTER,
                               run_job, &job))
         pthread_join(thread, NULL);
+    size_t unfolded_bytes = out->length - job.start;
     if (!job.done) {
         smw_text_cut(out, job.start);
         smw_text_add(out, mangled);
     }
+    return unfolded_bytes;
 }
 
 void smw_add_demangled(struct smw_text *out, const char *mangled)

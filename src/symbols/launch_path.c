@@ -60,8 +60,30 @@ static bool is_host_stub(const struct smw_launch_path *path, const char *functio
     return is_stub;
 }
 
-bool smw_is_launch_path(struct smw_launch_path *path, const char *function)
+/* These libraries are compiled into the program, and launch on its behalf. An inlined function may
+ * have only a plain name, such as "operator()", and is then known by its file. */
+static bool is_in_template_library(const struct smw_source_place *place)
 {
+    static const char *const namespaces[] = {"cub", "cutlass", "thrust"};
+    static const char *const files[] = {
+        "/cuda_runtime.h", "/cccl/cub/",        "/cccl/thrust/",
+        "/include/cub/",   "/include/cutlass/", "/include/thrust/",
+    };
+    bool is_nested =
+        smw_starts_with(place->function, "_ZN") || smw_starts_with(place->function, "_ZZN");
+    struct smw_word name = leading_identifier(place->function);
+    for (size_t i = 0; is_nested && i < SMW_COUNT(namespaces); i++)
+        if (name.length == strlen(namespaces[i]) && smw_starts_with(name.start, namespaces[i]))
+            return true;
+    for (size_t i = 0; place->file && i < SMW_COUNT(files); i++)
+        if (strstr(place->file, files[i]))
+            return true;
+    return false;
+}
+
+bool smw_is_launch_path(struct smw_launch_path *path, const struct smw_source_place *place)
+{
+    const char *function = place->function;
     if (!function)
         return false;
     struct smw_word name = leading_identifier(function);
@@ -73,7 +95,7 @@ bool smw_is_launch_path(struct smw_launch_path *path, const char *function)
         return true;
     bool is_stub = is_host_stub(path, function);
     path->past_host_stub = true;
-    return is_stub;
+    return is_stub || is_in_template_library(place);
 }
 
 void smw_add_function_name(struct smw_text *out, const char *mangled)

@@ -1,5 +1,5 @@
-/* Names a call's caller. For that it knows the functions that nvcc and the runtime put between a
- * call and the driver. */
+/* Names a call's caller. For that it knows the functions that nvcc, the runtime and NVIDIA's
+ * template libraries put between a call and the driver. */
 #pragma once
 
 #include "base/text.h"
@@ -11,8 +11,8 @@ struct smw_launch_path {
     bool past_host_stub;
 };
 
-/* Ask of each function in turn, innermost first. `function` may be mangled, or NULL. */
-bool smw_is_launch_path(struct smw_launch_path *path, const char *function);
+/* Ask of each function in turn, innermost first. */
+bool smw_is_launch_path(struct smw_launch_path *path, const struct smw_source_place *place);
 
 /* Demangled and short. */
 void smw_add_function_name(struct smw_text *out, const char *mangled);

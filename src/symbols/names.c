@@ -1,7 +1,5 @@
 #include "symbols/names.h"
 
-#define ANONYMOUS "(anonymous namespace)::"
-
 enum {
     COMFORTABLE_LENGTH = 100,
     LONGEST_SHORT_NAME = 240,
@@ -44,12 +42,14 @@ struct smw_word smw_bare_name(const char *demangled)
     return (struct smw_word){demangled + start, end - start};
 }
 
-static void add_to_depth(struct smw_text *out, struct smw_word name, int deepest)
+/* Stops once it has added more than `most` bytes. */
+static void add_to_depth(struct smw_text *out, struct smw_word name, int deepest, size_t most)
 {
     int depth = 0;
-    for (size_t i = 0; i < name.length; i++) {
-        if (name.start[i] == '(' && smw_starts_with(name.start + i, ANONYMOUS)) {
-            i += strlen(ANONYMOUS) - 1;
+    size_t start = out->length;
+    for (size_t i = 0; i < name.length && out->length - start <= most; i++) {
+        if (name.start[i] == '(' && smw_starts_with(name.start + i, SMW_ANONYMOUS)) {
+            i += strlen(SMW_ANONYMOUS) - 1;
             continue;
         }
         depth -= name.start[i] == '>';
@@ -64,13 +64,13 @@ void smw_add_short_name(struct smw_text *out, const char *demangled)
 {
     struct smw_word name = smw_bare_name(demangled);
     size_t start = out->length;
-    add_to_depth(out, name, INT32_MAX);
+    add_to_depth(out, name, INT32_MAX, LONGEST_SHORT_NAME);
     for (int depth = DEEPEST_SHOWN; depth >= 0; depth--) {
         /* Losing every argument tells nothing apart, so that waits until it must be. */
         if (out->length - start <= (depth ? COMFORTABLE_LENGTH : LONGEST_SHORT_NAME))
             return;
         smw_text_cut(out, start);
-        add_to_depth(out, name, depth);
+        add_to_depth(out, name, depth, LONGEST_SHORT_NAME);
     }
     if (out->length - start > LONGEST_SHORT_NAME) {
         size_t end = start + LONGEST_SHORT_NAME - 3;
@@ -92,7 +92,7 @@ bool smw_add_source_name(struct smw_text *out, const char *demangled)
         if (letter < ' ' || letter > 'z' || strchr("\"'\\$#;`", letter))
             return false;
     }
-    add_to_depth(out, name, INT32_MAX);
+    add_to_depth(out, name, INT32_MAX, SIZE_MAX);
     return true;
 }
 

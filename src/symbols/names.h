@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "base/words.h"
 
+#define SMW_ANONYMOUS "(anonymous namespace)::"
+
 /* The name without its return type and parameters: "ns::reduce<float, 256>". */
 struct smw_word smw_bare_name(const char *demangled);
 /* The bare name, with the deepest template arguments replaced by "..." until it is short. */

@@ -1,5 +1,8 @@
-"""Steps that several of the command's tests make logs from."""
+"""Steps that several of the command's tests make logs from, and ways to run them."""
 
+import shlex
+
+UNEVALUATED = "the policy could not be evaluated"
 GRAPH = (
     "stream s",
     "capture s",
@@ -27,3 +30,13 @@ HOSTILE_NAMES = [
     "<!--<script>]]>&amp;",
     "a\x1b[2Jb\u202ec\td\uffff",
 ]
+
+
+def worker(machine, *steps):
+    """A shell command that runs these steps."""
+    return shlex.join([str(machine.build.program("run_steps")), *steps])
+
+
+def run(machine, script, *flags, **options):
+    """Runs a shell script under `smemwatch run`."""
+    return machine.tool("run", *flags, "--", "sh", "-c", script, gpus="9.0", **options)

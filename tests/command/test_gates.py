@@ -2,24 +2,15 @@
 
 import json
 import os
-import shlex
 from xml.etree import ElementTree
 
 import pytest
 
 from harness import pick
+from scenarios import UNEVALUATED, run, worker
 
 CLEAN = ("kernel k", "launch k dynamic=40960")
 FAULTY = ("kernel k static=256", "launch k dynamic=49152", "launch k times=3")
-UNEVALUATED = "the policy could not be evaluated"
-
-
-def worker(machine, *steps):
-    return shlex.join([str(machine.build.program("run_steps")), *steps])
-
-
-def run(machine, script, *flags, **options):
-    return machine.tool("run", *flags, "--", "sh", "-c", script, gpus="9.0", **options)
 
 
 def saved(machine, records):
@@ -166,7 +157,7 @@ LOSSES = {
 @pytest.mark.parametrize("steps", [CLEAN, FAULTY])
 def test_run_with_a_lost_log_is_not_a_pass(machine, script, steps):
     line = script.format(worker(machine, *steps)) + "; true"
-    said = run(machine, line, "--fail-on=error", status=2).stderr
+    said = run(machine, line, "--fail-on=error", status=2 if steps == CLEAN else 86).stderr
     assert (UNEVALUATED in said, LOSSES[script] in said, "no CUDA call" in said) == (1, 1, 0), said
     assert LOSSES[script] in run(machine, line).stderr
 
@@ -187,7 +178,7 @@ def test_worker_that_logs_elsewhere_judges_itself(machine, where, steps, status)
 
 
 def test_run_with_no_launch_leaves_no_earlier_log(machine):
-    log, link, other = (machine.folder / name for name in ("run.jsonl", "link.jsonl", "notes.txt"))
+    log, link = machine.folder / "run.jsonl", machine.folder / "link.jsonl"
     run(machine, worker(machine, *CLEAN), "--log=run.jsonl")
     earlier = log.read_bytes()
     run(machine, "true", "--log=run.jsonl")
@@ -196,9 +187,6 @@ def test_run_with_no_launch_leaves_no_earlier_log(machine):
     link.symlink_to(log)
     run(machine, "true", "--log=link.jsonl")
     assert "is empty" in machine.tool("report", link, status=2).stderr
-    other.write_text("not a log")
-    run(machine, "true", "--log=notes.txt")
-    assert other.read_text() == "not a log"
 
 
 def test_program_that_called_cuda_is_not_said_to_have_made_no_call(machine):

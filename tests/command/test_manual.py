@@ -71,11 +71,13 @@ def test_every_field_is_described(machine, log):
         return set().union(*map(keys, value)) if isinstance(value, list) else set()
 
     other = machine.log_of("kernel k name=_Z4gemmIfLi128EEvPT_", "launch k")
+    seeds = ROOT / "tests/fuzz/corpus/binaries"
     outputs = [
         machine.json("report", log, other, "--targets=t4"),
-        machine.json("scan", ROOT / "tests/fuzz/corpus/binaries/sm_90a.cubin", "--targets=t4"),
+        machine.json("scan", seeds / "sm_90a.cubin", "--targets=t4"),
         machine.json("explain", "-g", "t4", "-t", "2000"),
         machine.json("diff", log, other),
+        machine.json("diff", seeds / "zstd.fatbin", seeds / "lz4-cuda12.fatbin"),
         machine.json("gpus"),
     ]
     pages = (DOCS / "output.md").read_text() + (DOCS / "log-format.md").read_text()
@@ -133,7 +135,10 @@ def test_duckdb_query(machine, log, monkeypatch):
         ("report --format j", ["json", "junit"]),
         ("report --format = h", ["html"]),
         ("run --emulate-", ["--emulate-cc"]),
-        ("run --fail-on error,no", ["error,no-opt-in", "error,not-portable", "error,no-code"]),
+        (
+            "run --fail-on error,no",
+            ["error,no-launch", "error,no-opt-in", "error,not-portable", "error,no-code"],
+        ),
         ("run --emulate sm_5", ["sm_50", "sm_52", "sm_53"]),
         ("explain -g sm_7", ["sm_70", "sm_72", "sm_75"]),
         ("diff --fail-on g", ["growth"]),

@@ -3,11 +3,10 @@
 import gzip
 import json
 import resource
-import subprocess
 
 import pytest
 
-from harness import ROOT, installed, pick
+from harness import ROOT, installed, pick, zstd
 from scenarios import EVERYTHING
 
 ROWS = [(1, 53248, 1), (7, 24576, 0), (3, 53248, 0), (10, 4352, 0)]
@@ -15,11 +14,6 @@ ROWS = [(1, 53248, 1), (7, 24576, 0), (3, 53248, 0), (10, 4352, 0)]
 
 def rows(report):
     return pick(report["shapes"], "launches", "requested_bytes", "result")
-
-
-def zstd(data):
-    program = installed("zstd")
-    return subprocess.run([program], input=data, capture_output=True, check=True).stdout
 
 
 def rewritten(data, change, **options):
@@ -69,8 +63,10 @@ NOTED = {
 @pytest.mark.parametrize("from_stdin", [False, True])
 def test_other_forms_read_the_same(machine, log, form, from_stdin):
     log.write_bytes(SAME[form](log.read_bytes()))
-    report = machine.json("report", "-", stdin=log) if from_stdin else machine.json("report", log)
+    flags = ["--fail-on=bad-carveout,over-budget", "--budget=64K"]
+    report = machine.json("report", "-" if from_stdin else log, *flags, stdin=log)
     assert (rows(report), report["launches"], report["notes"]) == (ROWS, 21, [])
+    assert report["policy"] == "passed"
 
 
 @pytest.mark.parametrize("form", NOTED)

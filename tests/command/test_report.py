@@ -153,6 +153,15 @@ def test_long_names_keep_what_tells_them_apart(machine, log_with_names):
         gemm("half_t", 128): "cutlass::Kernel<..., half_t, 128, ...>",
         gemm("half_t", 12): "cutlass::Kernel<..., half_t, 12, ...>",
         gemm("bfloat16_t", 128): "cutlass::Kernel<..., bfloat16_t, ...>",
+        **{
+            f"void {'vision::' * 8}pool<{name}>()": f"{'vision::' * 8}pool<..., {label}, ...>"
+            for name, label in [
+                ("c10::Half", "c10::Half"),
+                ("unsigned char", "unsigned char"),
+                ("unsigned int", "unsigned int"),
+                ("(anonymous namespace)::Box", "Box"),
+            ]
+        },
         f"void deep<A<B<1, {'int, ' * 30}int> > >()": "deep<..., 1, ...>",
         f"void deep<A<B<2, {'int, ' * 30}int> > >()": "deep<..., 2, ...>",
         "void tile<1>(int*)": "tile<1>",

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 import signal
 import subprocess
@@ -11,17 +10,10 @@ import sys
 import pytest
 
 from harness import Log, pick
+from scenarios import run as shell
+from scenarios import worker
 
 FAULTY = ("kernel k", "launch k dynamic=65536")
-
-
-def steps(machine, *words):
-    """A shell command."""
-    return shlex.join([str(machine.build.program("run_steps")), *words])
-
-
-def shell(machine, script, *flags, **options):
-    return machine.tool("run", *flags, "--", "sh", "-c", script, gpus="9.0", **options)
 
 
 def folders(machine):
@@ -29,8 +21,8 @@ def folders(machine):
 
 
 def test_whole_tree_is_reported_and_stdout_is_the_programs(machine):
-    one = steps(machine, "kernel k name=one", "launch k times=2")
-    two = steps(machine, "kernel k name=two", "launch k")
+    one = worker(machine, "kernel k name=one", "launch k times=2")
+    two = worker(machine, "kernel k name=two", "launch k")
     run = shell(machine, f"{one}; cd /; (sleep 0.2; env {two} >/dev/null) & exit 3", status=3)
     assert run.stdout == "kernel 0\nlaunch 0\n"
     assert "3 launches of 2 kernels in 2 processes" in run.stderr
@@ -49,7 +41,7 @@ def test_whole_tree_is_reported_and_stdout_is_the_programs(machine):
     ],
 )
 def test_child_whose_status_is_ignored_is_judged(machine, ending, flags, status):
-    run = shell(machine, f"{steps(machine, *FAULTY)}; {ending}", *flags, status=status)
+    run = shell(machine, f"{worker(machine, *FAULTY)}; {ending}", *flags, status=status)
     assert "1 launch (1 refused)" in run.stderr
     assert len(folders(machine)) == ("--log=off" not in flags)
 
@@ -63,7 +55,7 @@ def test_each_setting_has_a_flag_that_beats_its_variable(machine):
         "carveout": "x=5", "measure": "0", "bounds": "none", "triton": "0", "disable": "0",
     }  # fmt: skip
     words = [word for name, value in flags.items() for word in (f"--{name}", value)]
-    script = "cd /; " + steps(machine, "kernel k", "launch k")
+    script = "cd /; " + worker(machine, "kernel k", "launch k")
     shell(machine, script, *words, "--suppress=rules", "--log=a.jsonl", WARN="error")
     settings = Log(machine.folder / "a.jsonl").records[0]["settings"]
     del settings["SMEMWATCH_LOG"]
@@ -91,19 +83,19 @@ def test_settings_are_checked_before_anything_starts(machine, flags, settings, w
     ("pattern", "names"), [("r%r.jsonl", "r[01].jsonl"), ("a.jsonl", "a*.jsonl")]
 )
 def test_named_log_gets_every_process(machine, pattern, names):
-    one = steps(machine, "kernel k", "launch k")
+    one = worker(machine, "kernel k", "launch k")
     run = shell(
         machine, f"RANK=0 {one}; RANK=1 {one}", "--log", pattern, "--format=json", "-o", "out"
     )
     logs = sorted(map(str, machine.folder.glob(names)))
-    assert (
-        sorted(pick(json.loads((machine.folder / "out").read_text())["processes"], "log")) == logs
-    )
-    assert (len(logs), folders(machine), run.stderr) == (2, [], "")
+    report = json.loads((machine.folder / "out").read_text())
+    assert sorted(set(pick(report["processes"], "log"))) == logs
+    assert (len(logs), folders(machine), run.stderr) == (2 if "%r" in pattern else 1, [], "")
+    assert pick(machine.json("report", *logs)["processes"], "rank") == [0, 1]
 
 
 def test_log_that_cannot_be_written_is_not_lost(machine):
-    run = shell(machine, steps(machine, *FAULTY), "--log=missing/a.jsonl")
+    run = shell(machine, worker(machine, *FAULTY), "--log=missing/a.jsonl")
     assert "cannot write" in run.stderr
     assert machine.json("report", *folders(machine))["refused"] == 1
 

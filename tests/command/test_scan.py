@@ -9,6 +9,7 @@ from collections import Counter
 
 import pytest
 
+import builds
 from harness import ROOT, installed, pick
 
 SEEDS = ROOT / "tests/fuzz/corpus/binaries"
@@ -110,16 +111,13 @@ def test_code_without_sizes_is_listed_as_such(machine):
     assert sorted(pick(kernels, "kernel")) == sorted([*STATIC, "k"])
     assert set(pick(kernels, "kind", "arch", "static_bytes")) == {("ptx", "compute_80", None)}
     text = machine.tool("scan", SEEDS / "ptx.fatbin", SEEDS / "unlinked.a").stdout
-    assert (text.count(" PTX only "), text.count(" >="), "unlinked.a(sizes.o)" in text) == (
-        5,
-        5,
-        True,
-    )
+    assert (text.count(" PTX only"), text.count(" >=")) == (5, 10)
+    assert "unlinked.a(sizes.o)" in text
 
 
 def test_targets(machine):
     text = machine.tool(
-        "scan", SEEDS / "sm_90a.cubin", "--targets=t4,8.6", "--fail-on=not-portable"
+        "scan", SEEDS / "sm_90a.cubin", "--targets=t4,8.6", "--fail-on=not-portable", status=2
     ).stdout
     assert re.search("no code for sm_75 sm_86 +fixed<102400>", text)
 
@@ -179,22 +177,8 @@ def test_triton_cache(machine):
 
 
 def fatbin(payload, flags=0, plain_bytes=0):
-    entry = struct.pack(
-        "<HHIQIIIIQQQQ",
-        2,
-        0x101,
-        64,
-        len(payload),
-        len(payload),
-        0,
-        0,
-        90,
-        0,
-        flags,
-        0,
-        plain_bytes,
-    )
-    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, 64 + len(payload)) + entry + payload
+    size = len(payload)
+    return builds.fatbin(builds.entry(2, 64, size, size, plain_bytes, 90, flags) + payload)
 
 
 def seed(name):

@@ -162,7 +162,7 @@ def test_explain_takes_goals(machine):
 
 def test_scan_says_what_it_judged(machine):
     flags = ["scan", SEEDS / "zstd.fatbin", "--targets=t4,rtx4090"]
-    text = machine.tool(*flags, "--fail-on=error").stdout
+    text = machine.tool(*flags, "--fail-on=error", status=2).stdout
     assert "sm_75: 0 kernels judged, 5 not judged (5 with no code for it)\n" in text
     assert "sm_89: 5 kernels judged, 0 not judged\n" in text
     assert (text.count("no code for sm_75"), "fits" in text) == (5, False)

@@ -94,7 +94,7 @@ def test_saving_that_spills_is_no_gain(machine):
     old = machine.log_of("kernel k", "launch k dynamic=32768")
     new = machine.log_of("kernel k local=512", "launch k dynamic=1024")
     lines = machine.tool("diff", old, new, "--fail-on=spills", status=86).stdout.splitlines()
-    assert lines[1].endswith("per thread: 0 -> 512 [fails]")
+    assert lines[lines.index("k") + 1].endswith("per thread: 0 -> 512 [fails]")
     assert all("but it spills more" in line for line in lines if re.search("shrank|won", line))
     for kind in {
         change["kind"] for change in machine.json("diff", old, new)["kernels"][0]["changes"]

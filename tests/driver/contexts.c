@@ -1,5 +1,7 @@
 /* Devices and contexts. */
+#include <pthread.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "observer.h"
 #include "standin.h"
@@ -26,12 +28,8 @@ static _Thread_local CUcontext stack[8];
 static _Thread_local int top;
 static _Thread_local long reads;
 
-CUresult cuInit(unsigned flags)
+static CUresult find_devices(void)
 {
-    if (flags)
-        return fail(CUDA_ERROR_INVALID_VALUE);
-    if (device_count)
-        return CUDA_SUCCESS;
     char *next = getenv("STANDIN_GPUS");
     next = next ? next : "9.0";
     int count = 0;
@@ -49,6 +47,24 @@ CUresult cuInit(unsigned flags)
     }
     device_count = count;
     return CUDA_SUCCESS;
+}
+
+CUresult cuInit(unsigned flags)
+{
+    static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER;
+    if (flags)
+        return fail(CUDA_ERROR_INVALID_VALUE);
+    if (device_count)
+        return CUDA_SUCCESS;
+    pthread_mutex_lock(&starting);
+    CUresult result = device_count ? CUDA_SUCCESS : find_devices();
+    pthread_mutex_unlock(&starting);
+    return result;
+}
+
+bool standin_has_started(void)
+{
+    return device_count;
 }
 
 const struct device *device_of(CUcontext context)
@@ -137,6 +153,7 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
         {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, 65536},
         {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, 65536},
         {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device->sm_count},
+        {CU_DEVICE_ATTRIBUTE_MPS_ENABLED, has_neighbour("mps")},
     };
     if (value && attribute == DEVICE_OVERSIZED_BYTES && driver_version() >= 13040) {
         *value = oversized_bytes(device);
@@ -325,6 +342,10 @@ CUresult cuCtxGetDevice(CUdevice *device)
 
 CUresult cuCtxSynchronize(void)
 {
+    if (getenv("STANDIN_SLOW_WAITS"))
+        usleep(100);
+    if (current())
+        current()->waits++;
     return usable(current());
 }
 

@@ -1,4 +1,4 @@
-/* Reads a kernel's resources from PTX text, or from a fatbin's first uncompressed cubin. */
+/* Reads a kernel's resources from PTX text, or from a fatbin's uncompressed cubins. */
 #include <elf.h>
 #include <stdio.h>
 
@@ -42,6 +42,9 @@ static bool find_in_ptx(const char *ptx, const char *name, struct code *code)
     code->block = number_after(entry, ".reqntid ", 0);
     code->touches = strstr(entry, "// touches");
     code->reads_own_size = strstr(entry, "%dynamic_smem_size");
+    code->only_reads = strstr(entry, "// only reads");
+    code->loads_by_tma = strstr(entry, "// loads by TMA");
+    code->fault = (CUresult)number_after(entry, "// faults with ", 0);
     free(entry);
     return true;
 }
@@ -63,11 +66,21 @@ static bool find_in_cubin(const char *cubin, const char *name, struct code *code
     return code->registers;
 }
 
+static bool find_in_fatbin(const char *image, const char *name, struct code *code)
+{
+    const char *end = image + image_size(image);
+    for (const char *at = image; (at = memmem(at, end - at, ELFMAG, SELFMAG)); at++) {
+        *code = (struct code){0};
+        if (find_in_cubin(at, name, code))
+            return true;
+    }
+    return false;
+}
+
 bool find_code(const char *image, const char *name, struct code *code)
 {
     *code = (struct code){0};
-    const char *cubin = is_fatbin(image) ? memmem(image, image_size(image), ELFMAG, SELFMAG) : NULL;
-    if (cubin ? !find_in_cubin(cubin, name, code) : !find_in_ptx(image, name, code))
+    if (!(is_fatbin(image) ? find_in_fatbin : find_in_ptx)(image, name, code))
         return false;
     code->blocks = strcmp(name, "blocking") == 0;
     code->name = strdup(name);

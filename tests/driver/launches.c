@@ -129,7 +129,7 @@ static CUresult start(struct launch launch, void *handle, CUstream stream, void 
         return fail(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     launch.kernel_carveout = attribute(&launch, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
     const struct code *code = &launch.function->code;
-    if (arguments && (code->touches || strstr(code->name, "find_dynamic_start")))
+    if (arguments && (code->touches || strstr(code->name, "smemwatch_")))
         memcpy(&launch.argument, arguments[0], sizeof launch.argument);
     result = arguments || extra ? check_launch(&launch, false) : fail(CUDA_ERROR_INVALID_VALUE);
     if (stream && stream->capture && result)
@@ -138,7 +138,7 @@ static CUresult start(struct launch launch, void *handle, CUstream stream, void 
         stream->last = add_launch(stream->capture, &launch);
     else if (!result)
         run_kernel(&launch, correlation, false);
-    return result;
+    return !result && context->fault && getenv("CUDA_LAUNCH_BLOCKING") ? usable(context) : result;
 }
 
 static CUresult start_configured(const CUlaunchConfig *config, void *handle, bool per_thread,

@@ -36,6 +36,8 @@ struct CUctx_st {
     int green_sms; /* 0 for all */
     atomic_int cache_config;
     _Atomic CUresult fault;
+    atomic_uint changed_bytes; /* of shared memory, since it was painted */
+    atomic_uint waits;         /* calls of cuCtxSynchronize */
     unsigned long long id;
 };
 
@@ -45,8 +47,9 @@ struct code {
     int static_bytes, local_bytes, registers, bounds, cluster;
     int block;    /* the only one that it takes; a block of 1 stands for it */
     bool touches; /* as many dynamic bytes as its argument says */
-    bool reads_own_size;
-    bool blocks; /* its launch makes the file `blocked`, and waits for `go` */
+    bool reads_own_size, only_reads, loads_by_tma;
+    CUresult fault; /* that it has after touching them */
+    bool blocks;    /* its launch makes the file `blocked`, and waits for `go` */
     CUmodule module;
 };
 
@@ -89,6 +92,7 @@ struct CUstream_st {
     CUgraph capture;
     CUgraphNode last;
     bool spoiled;
+    unsigned waits; /* its context's, when the capture began */
 };
 
 /* contexts.c */
@@ -117,6 +121,7 @@ void run_kernel(const struct launch *launch, unsigned correlation, bool is_in_gr
 unsigned next_correlation(void);
 /* execution.c: all that a kernel does here. */
 void execute(const struct launch *launch, bool is_in_graph);
+bool has_neighbour(const char *kind);
 /* graphs.c */
 CUgraphNode add_launch(CUgraph graph, const struct launch *launch);
 /* resolver.c: counts the calls that fail, as a sanitizer would. */

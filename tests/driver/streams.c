@@ -43,6 +43,7 @@ CUresult cuStreamBeginCapture_v2(CUstream handle, CUstreamCaptureMode mode)
     if (!stream || stream->capture)
         return fail(stream ? CUDA_ERROR_ILLEGAL_STATE : CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     capturing = stream;
+    stream->waits = stream->context->waits;
     return cuGraphCreate(&stream->capture, 0);
 }
 
@@ -74,6 +75,8 @@ CUresult cuStreamEndCapture(CUstream handle, CUgraph *graph)
     CUstream stream = stream_of(handle, false);
     if (!stream || !stream->capture)
         return fail(CUDA_ERROR_ILLEGAL_STATE);
+    /* A wait for the whole context, on any thread, spoils a capture. */
+    stream->spoiled |= stream->waits != stream->context->waits;
     *graph = stream->spoiled ? NULL : stream->capture;
     if (stream->spoiled)
         cuGraphDestroy(stream->capture);

@@ -22,6 +22,7 @@ WORKLOADS = [
     ("jax", "with_jax.py", "arrays"),
     ("jax", "with_jax.py", "loop"),
 ]
+CAUSAL_ATTENTION = ("torch", "pytorch.py", "causal_attention")
 ENV = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TORCHINDUCTOR_COMPILE_THREADS": "1"}
 
 
@@ -51,7 +52,9 @@ def test_measure_finds_no_mismatch(machine, package, script, name):
     run = python(machine, package, script, name, MEASURE=1)
     measured = run.log.of("measured")
     assert run.status == 0 and measured, run.stderr
-    assert pick(measured, "carveout_bytes") == pick(measured, "model_bytes")
+    # A block of 1 in compressed code may stand for another, so the model gives it no carveout.
+    modelled = [m for m in measured if m["model_bytes"] is not None or m["block"] != [1, 1, 1]]
+    assert pick(modelled, "carveout_bytes") == pick(modelled, "model_bytes") != []
     ran = [shape for shape in run.log.summary["shape_counts"] if shape["count"]]
     assert len(measured) == len(ran) or run.log.of("graph_launch")
     print(f"{script} {name}: {len(measured)} of {len(ran)} shapes measured")
@@ -68,13 +71,13 @@ def test_every_kernel_of_yours_has_a_verdict(machine, package, script, name):
     assert report["target_counts"][0]["judged"] > 0
 
 
-@pytest.mark.parametrize(("package", "script", "name"), [*WORKLOADS[:7], *WORKLOADS[8:10]])
+@pytest.mark.parametrize(("package", "script", "name"), [*WORKLOADS[:10], CAUSAL_ATTENTION])
 def test_bounds_finds_no_overrun_and_changes_no_result(machine, package, script, name):
     run = python(machine, package, script, name, BOUNDS="first")
     assert run.status == 0, run.stderr
     used = run.log.of("used")
     assert used and [r for r in used if r["used_dynamic_bytes"] > r["dynamic_bytes"]] == []
-    assert run.log.summary["unchecked_launches"] == 0 or name == "cuda_graph"
+    assert run.log.summary["unchecked_launches"] == 0
     assert run.stdout == python(machine, package, script, name, preload=[]).stdout
 
 

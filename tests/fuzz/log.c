@@ -1,10 +1,11 @@
 /* Fuzzes the log's reader, and all that report and diff make of what it reads. */
 #include <stdlib.h>
 
-#include "comparing/changes.h"
+#include "comparing/comparison.h"
 #include "fuzz.h"
 #include "logs/intake.h"
 #include "logs/rejudge.h"
+#include "policy/on_logs.h"
 #include "reports/report.h"
 
 static struct smw_reading take(struct digest *digest, const uint8_t *bytes, size_t size,
@@ -27,9 +28,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (!nowhere)
         nowhere = must_have(fopen("/dev/null", "w"));
     /* The format only keeps it from opening the binaries that the input names. */
-    struct report report = {.format = REPORT_CSV, .policy = {UINT32_MAX, UINT32_MAX}};
-    report.goals = report.digest.goals = (struct smw_goals){
+    struct smw_goals goals = {
         .targets = 0x21001, .has_budget = true, .budget_bytes = 4096, .min_blocks = 8};
+    struct report report = {.format = REPORT_CSV, .digest.goals = goals, .targets = goals.targets};
+    struct policy policy = make_policy(
+        (struct policy_request){.use = FOR_REPORT,
+                                .list = "warning,no-code,overrun,unused-bytes,no-launch",
+                                .goals = goals});
     struct digest pieces = {0};
     struct digest half = {0};
     struct smw_reading whole = take(&report.digest, bytes, size, size);
@@ -38,8 +43,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         abort(); /* where the pieces end must not matter */
     take(&half, bytes, size / 2, size);
 
-    struct comparison comparison = compare_digests(&half, &pieces);
-    judge_report(&report);
+    struct comparison comparison;
+    start_comparison(&comparison);
+    snapshot_digest(&comparison.before, &half);
+    snapshot_digest(&comparison.after, &pieces);
+    compare_snapshots(&comparison, 0, policy.suppressions);
+    report.decision = decide_on_logs(&policy, &report.digest, (struct run_facts){0});
+    prepare_report(&report);
     write_text(nowhere, &report);
     write_csv(nowhere, &report);
     write_html(nowhere, &report);

@@ -123,6 +123,18 @@ def test_api_example(machine, prefix, compiler):
     assert output_of(program, env={"LD_LIBRARY_PATH": str(description.parent.parent)}) == expected
 
 
+@ways(["by_meson", "from_tarball"])
+def test_api_commands_for_a_private_prefix(machine, prefix):
+    page = (ROOT / "docs/api.md").read_text()
+    blocks = {
+        kind: re.search(rf"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("c", "sh", "text")
+    }
+    (machine.folder / "example.c").write_text(blocks["c"])
+    script = blocks["sh"].replace("~/.local", str(prefix))
+    env = {"PATH": os.environ["PATH"]}
+    assert output_of("sh", "-ec", script, cwd=machine.folder, env=env) == blocks["text"]
+
+
 @ways(["by_meson"])
 def test_model_exports_only_its_header(prefix):
     [library] = prefix.rglob("libsmemwatch-model.so.0")

@@ -94,11 +94,30 @@ def test_stderr_is_a_pipe_with_no_reader(machine, log):
     assert run.status == 86
 
 
-@pytest.mark.parametrize("closing", ["close-stderr", "close-stderr theirs"])
-def test_closed_stderr(machine, closing):
-    run = machine.steps("kernel k", closing, "launch k dynamic=65536", FAIL_ON="error")
-    assert (run.status, run.codes) == (86, ["no-opt-in"])
-    assert all(path.stat().st_size == 0 for path in run.folder.glob("theirs"))
+@pytest.mark.parametrize("log", ["a.jsonl", "stderr", "/dev/stderr"])
+@pytest.mark.parametrize("closing", ["close-stderr", "close-stderr result.csv"])
+def test_file_that_gets_the_number_of_a_closed_stderr_is_left_alone(machine, closing, log):
+    run = machine.steps("kernel k", closing, "launch k dynamic=65536", FAIL_ON="error", LOG=log)
+    assert (run.status, run.stderr) == (86, "")
+    assert [path.read_text() for path in run.folder.glob("*.csv")] == [""] * ("csv" in closing)
+    assert log != "a.jsonl" or run.codes == ["no-opt-in"]
+
+
+@pytest.mark.parametrize("first", [[], ["close-stderr"], ["close-stderr result.csv"], ["fork"]])
+@pytest.mark.parametrize("how", ["dup2", "dup3", "freopen"])
+def test_stderr_that_is_redirected_on_purpose_gets_the_messages(machine, first, how):
+    if first == ["fork"]:
+        machine.needs_standin()  # a real driver does not work in a forked child
+    steps = ["kernel k", *first, f"redirect-stderr errors via={how}", "launch k dynamic=65536"]
+    run = machine.steps(*steps, "join", cupti=False)
+    assert "[no-opt-in]" in (run.folder / "errors").read_text()
+    assert "[no-opt-in]" not in run.stderr
+
+
+@pytest.mark.no_sanitizer
+def test_redirection_in_a_vfork_child_leaves_the_parents_stderr(machine):
+    run = machine.steps("kernel k", "redirect-stderr errors via=vfork", "launch k dynamic=65536")
+    assert ("[no-opt-in]" in run.stderr, (run.folder / "errors").read_text()) == (True, "")
 
 
 @pytest.mark.threaded

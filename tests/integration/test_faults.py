@@ -65,6 +65,12 @@ def test_it_fails_a_policy(machine, then):
     assert (run.status, run.log.summary["finding_counts"]["kernel-fault"]) == (86, 1)
 
 
+def test_misaligned_address_is_not_about_size(machine):
+    run = fault_of(machine, "kernel k touches=1 fault=716", "launch k dynamic=64 touch=64", "sync")
+    run.says("kernel-fault", "error 716", "about alignment, and not size", "k: 64 dynamic")
+    assert "--bounds" not in run.stderr and "too few" not in run.stderr
+
+
 def test_launch_inside_its_padding_does_not_fault(machine):
     run = machine.steps("kernel k touches=1", "launch k dynamic=100 touch=128", "sync")
     assert (pick(run.launches, "result"), run.printed("sync"), run.codes) == ([0], [0], [])

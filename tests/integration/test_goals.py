@@ -121,6 +121,9 @@ REDUCE = ("kernel k name=_Z6reduceIfLi256EEvPT_", "launch k dynamic=65536")
 @pytest.mark.parametrize(
     ("text", "suppressed"),
     [
+        ("growth *\nlost-target *", False),
+        ("no-opt-in * programs/run_steps", True),
+        ("no-opt-in * tests/run_steps", False),
         ("no-opt-in reduce*", True),
         ('\ufeff# why\r\n\r\n\tNO_OPT_IN\t"reduce<float, 256>"  run_*  # more\r\n', True),
         ("over-48k *\rerror _Z6reduce*", True),

@@ -26,6 +26,10 @@ def test_library_needs_only_libc_and_exports_only_hooks(build):
         "_exit",
         "_Exit",
         "quick_exit",
+        "dup2",
+        "dup3",
+        "freopen",
+        "freopen64",
         "__asan_default_options",
     }
     assert "@@" not in listing.replace("@@SMEMWATCH", "")

@@ -1,5 +1,6 @@
 """The log's records, its modes and its names."""
 
+import os
 import random
 import re
 import socket
@@ -172,7 +173,7 @@ def test_pid_path_replaces_nothing_and_follows_no_symlink(machine):
 
 def test_fixed_path_is_replaced_unless_a_live_process_holds_it(machine):
     folder = machine.new_folder()
-    (folder / "a.jsonl").write_text("stale\n" * 1000)
+    (folder / "a.jsonl").write_text('{"type":"process","format":1}\n' * 100)
     steps = ["run_steps", "kernel first", "launch first", "pause"]
     with machine.start(steps, folder, LOG="a.jsonl") as holder:
         holder.stdout.readline()
@@ -255,3 +256,24 @@ def test_times_agree_with_the_programs_own_clock(machine, mode):
     least = max(before - us for before, us in zip(clock[::2], logged, strict=True))
     most = min(after - us for after, us in zip(clock[1::2], logged, strict=True))
     assert least <= most + 20
+
+
+def test_file_that_is_no_log_is_not_replaced(machine):
+    folder = machine.new_folder()
+    theirs = '{"type":"process","name":"theirs"}\n'
+    (folder / "data.jsonl").write_text(theirs)
+    run = machine.steps("kernel k", "launch k", LOG="data.jsonl", folder=folder)
+    [ours] = folder.glob("data.*.jsonl")
+    assert (folder / "data.jsonl").read_text() == theirs
+    assert f"is not a log and is left as it is; logging to {ours}" in run.stderr
+    assert Log(ours).summary["launches"] == 1
+
+
+def test_replaced_log_keeps_its_mode_and_its_other_link(machine):
+    run = machine.steps("kernel k", "launch k", LOG="a.jsonl")
+    log, saved = run.log.path, run.folder / "saved"
+    log.chmod(0o600)
+    os.link(log, saved)
+    machine.steps("kernel k", "launch k times=2", LOG="a.jsonl", folder=run.folder)
+    assert [Log(path).summary["launches"] for path in (saved, log)] == [1, 2]
+    assert log.stat().st_mode & 0o777 == 0o600

@@ -1,8 +1,11 @@
 """What CUDA 12.4 to 13.5 added: modes, compiled blocks, green contexts and new entry points."""
 
+import sys
+from pathlib import Path
+
 import pytest
 
-from harness import pick
+from harness import installed, output_of, pick
 
 NEW = {"STANDIN_VERSION": "13050"}
 FIELDS = ("result", "shared_memory_mode", "dynamic_limit")
@@ -191,6 +194,41 @@ def test_block_size_is_what_cupti_measures(machine):
 def test_block_size_in_compressed_code_gets_no_carveout(machine):
     run = machine.run("blocks-compressed-static", cupti=False)
     assert pick(run.launches, "result", "carveout_source")[:2] == [(0, None)] * 2
+
+
+ONE_THREAD = """
+import ctypes, sys
+cuda, handle = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p
+context, module, function = handle(), handle(), handle()
+cuda.cuInit(0)
+cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+cuda.cuCtxSetCurrent(context)
+cuda.cuModuleLoadData(ctypes.byref(module), open(sys.argv[1], "rb").read())
+cuda.cuModuleGetFunction(ctypes.byref(function), module, b"k")
+for threads in (1, 128):
+    cuda.cuLaunchKernel(function, 1, 1, 1, threads, 1, 1, 0, None, (handle * 1)(), None)
+cuda.cuCtxSynchronize()
+"""
+
+
+@pytest.mark.plain_build
+@pytest.mark.parametrize("compressed", [False, True])
+def test_block_of_one_in_code_that_cannot_be_read_gets_no_carveout(machine, compressed):
+    """A tile kernel is launched in just this way, and the driver does not tell the two apart."""
+    source, fatbin = machine.folder / "k.cu", machine.folder / "k.fatbin"
+    source.write_text('extern "C" __global__ void k() {}')
+    number = 90 if machine.on_gpu else 80
+    flags = [f"-gencode=arch=compute_{number},code=sm_{number}", "--compress-mode=none"]
+    if compressed and machine.on_gpu:
+        flags[1:] = ["-Xfatbin=-compress-all"]
+    output_of(installed("nvcc"), "-fatbin", *flags, source, "-o", fatbin)
+    if compressed and not machine.on_gpu:  # the stand-in cannot unpack, so only the flag is set
+        data = bytearray(fatbin.read_bytes())
+        data[16 + 41] |= 0x80
+        fatbin.write_bytes(data)
+    run = machine.run(Path(sys.executable), "-c", ONE_THREAD, fatbin, gpus=f"{number / 10}")
+    assert pick(run.launches, "result") == [0, 0]
+    assert [size is None for size in pick(run.launches, "carveout_bytes")] == [compressed, False]
 
 
 def test_green_context_has_only_its_own_sms(machine):

@@ -25,7 +25,7 @@ def test_program_that_ignores_its_error_fails(machine, linkage):
 def test_action_stops_at_once_with_the_log_complete(machine, action, status):
     run = machine.steps(*FAULTY, FAIL_ON="No_Opt_In", ACTION=action, EXIT_CODE=7)
     assert (run.status, run.codes, run.log.summary["launches"]) == (status, ["no-opt-in"], 2)
-    assert run.printed("launch") == ([0] if action == "exit" else [])
+    assert run.printed("launch") == [0]
     assert "no-opt-in fails this run" in run.stderr
 
 

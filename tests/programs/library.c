@@ -24,6 +24,23 @@ int run(long bytes)
     return cuLaunchKernel(kernel(), 1, 1, 1, 128, 1, 1, (unsigned)bytes, NULL, arguments, NULL);
 }
 
+/* Its kernel writes to address 8. The stand-in reads the comments. */
+int fault(long unused)
+{
+    static const char faulty[] = ".version 8.0\n.target sm_50\n.address_size 64\n"
+                                 ".visible .entry faults_in_library(.param .u64 to) {\n"
+                                 "// touches\n// faults with 700\n.reg .u64 a;\n"
+                                 "ld.param.u64 a, [to];\nst.global.u64 [a], a;\nret;\n}\n";
+    long address = 8;
+    CUmodule module;
+    CUfunction function;
+    (void)unused;
+    if (!kernel() || cuModuleLoadData(&module, faulty) ||
+        cuModuleGetFunction(&function, module, "faults_in_library"))
+        return -1;
+    return cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 8, NULL, (void *[]){&address}, NULL);
+}
+
 int opt_in(long bytes)
 {
     return cuFuncSetAttribute(kernel(), CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,

@@ -10,9 +10,11 @@
 #undef __launch_bounds__
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 
-extern const __attribute__((device)) uint3 threadIdx, blockDim;
+extern const __attribute__((device)) uint3 threadIdx, blockIdx, blockDim, gridDim;
 __attribute__((device)) void __syncthreads();
+__attribute__((device)) int __syncthreads_count(int);
 __attribute__((device)) int atomicAdd(int *, int);
+__attribute__((device)) unsigned atomicAdd(unsigned *, unsigned);
 __attribute__((device)) int atomicMax(int *, int);
 __attribute__((device)) unsigned atomicMax(unsigned *, unsigned);
 __attribute__((device)) void __threadfence_system();
@@ -27,3 +29,4 @@ extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, void * =
 
 template <typename T> cudaError_t cudaFuncSetAttribute(T *, cudaFuncAttribute, int);
 template <typename T> cudaError_t cudaFuncSetCacheConfig(T *, cudaFuncCache);
+template <typename T> cudaError_t cudaMemcpyToSymbol(const T &, const void *, size_t);

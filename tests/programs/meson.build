@@ -22,7 +22,11 @@ if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
     dependencies: system_libraries,
   )
 endif
+executable('racing_start', 'racing_start.c', kwargs: driver_program)
 executable('bare_host', 'bare_host.c', dependencies: system_libraries)
+if add_languages('cpp', native: false, required: not meson.is_cross_build())
+  executable('buffered', 'buffered.cpp', dependencies: system_libraries)
+endif
 shared_module('own', 'library.c', kwargs: driver_program)
 shared_module('cublas', 'library.c', kwargs: driver_program)
 shared_module('slow_loader', 'slow_loader.c', override_options: ['b_sanitize=none'])
@@ -45,7 +49,8 @@ foreach name, runtime : {
   )
 endforeach
 
-if not cuda_compiler.found()
+# No test under ThreadSanitizer runs these, and they take a minute to build.
+if not cuda_compiler.found() or get_option('b_sanitize') == 'thread'
   subdir_done()
 endif
 
@@ -81,6 +86,14 @@ foreach name, how : {
     )
   endforeach
 endforeach
+
+custom_target(
+  'launchers-shared',
+  input: 'launchers.cu',
+  output: 'launchers-shared',
+  command: nvcc + nvcc_checks + ['-g', '-O2', '-cudart=shared', '--no-device-link', '@INPUT@', '-o', '@OUTPUT@'],
+  build_by_default: true,
+)
 
 custom_target(
   'resident-static',

@@ -13,6 +13,7 @@ from harness import ROOT, Machine
 
 PROGRAMS = Path(__file__).parent / "programs"
 VERSIONS = ["3.2.0", "3.6.0", "3.9.0"]  # as tools/setup.sh installs them
+PYTHONS = ["ours", "3.9", "3.10", "3.12", "3.13", "3.14", "3.15"]
 
 
 @dataclass
@@ -87,3 +88,35 @@ def triton(machine, tmp_path_factory):
 @pytest.fixture
 def other_triton(machine, tmp_path_factory):
     return find_triton("3.9.0", machine, tmp_path_factory)
+
+
+def find_python(version):
+    if version == "ours":
+        return Path(sys.executable)
+    path = ROOT / f".deps/python-{version}/bin/python"
+    return path if path.exists() else pytest.skip(f"needs Python {version}")
+
+
+@pytest.fixture(params=PYTHONS)
+def python(request):
+    return find_python(request.param)
+
+
+@pytest.fixture
+def old_python():
+    """One that src/python cannot run in."""
+    return find_python("3.8")
+
+
+@pytest.fixture(params=["3.8", *PYTHONS])
+def any_python(request):
+    return find_python(request.param)
+
+
+@pytest.fixture
+def fast_clock(build):
+    """Gives the options of a run whose clock goes that many times as fast, for our deadlines."""
+    library = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
+    if not library:
+        pytest.skip("needs libfaketime")
+    return lambda times: {"preload": [build.library, library], "env": {"FAKETIME": f"+0 x{times}"}}

@@ -36,7 +36,7 @@ def test_log_and_report(any_triton):
 def test_diff(triton):
     machine = triton.machine
     three, four, both = (log_of(triton, *stages).path for stages in ((3,), (4,), (3, 4)))
-    assert machine.json("diff", both, both) == {"kernels": [], "unchanged": 2}
+    assert pick([machine.json("diff", both, both)], "kernels", "unchanged") == [([], 2)]
     [gone] = machine.json("diff", both, three, "--fail-on=growth,new")["kernels"]
     assert (gone["config"], gone["changes"][0]["kind"]) == (config(4), "gone")
     for new in (four, both):

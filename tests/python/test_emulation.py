@@ -1,6 +1,7 @@
 """SMEMWATCH_EMULATE has Triton compile for that GPU."""
 
 import json
+import os
 
 import pytest
 
@@ -37,9 +38,35 @@ def test_its_code_is_assembled_for_the_real_gpu_in_a_cache_of_its_own(triton, gp
     run = triton.run(source, EMULATE=gpu, env={"TRITON_CACHE_DIR": str(cache)})
     assert (run.status, run.printed("shared")) == (0, [size]), run.stderr
     assert triton.json("scan", run.folder / "k.cubin")[0]["arch"].startswith("sm_90")
-    assert not cache.exists()
-    [entry] = triton.machine.folder.glob("cache-emulating-sm_*/*/matmul.json")
+    [subfolder] = cache.iterdir()
+    [entry] = cache.glob("smemwatch-emulating-sm_*/*/matmul.json")
     assert json.loads(entry.read_text())["shared"] == size
+    # A sibling would be less private than the cache, and its parent may not be writable.
+    assert list(triton.machine.folder.glob("cache*")) == [cache]
+
+
+def test_cache_that_is_not_named_at_first_gets_a_subfolder_for_a_user_with_no_name(any_triton):
+    """The kernel has another size for the real GPU."""
+    is_named_late = any_triton.version == "3.9.0"
+    home = any_triton.machine.folder / "home"
+    cache = home / ("late" if is_named_late else ".triton/cache")
+    script = any_triton.machine.folder / "nameless.py"
+    script.write_text(
+        "import os, pwd\n"
+        "pwd.getpwuid = lambda uid, find=pwd.getpwuid: find(2**31 - 5)\n"
+        "for name in ('LOGNAME', 'USER', 'LNAME', 'USERNAME', 'TRITON_CACHE_DIR'):\n"
+        "    os.environ.pop(name, None)\n"
+        "from kernels import *\n"
+        + f"os.environ['TRITON_CACHE_DIR'] = '{cache}'\n"
+        * is_named_late
+        + "t = arguments()\nshow(matmul[grid](*t, 64, 64, 32), t)\n"
+        "print(os.environ['TORCHINDUCTOR_CACHE_DIR'])"
+    )
+    env = {"HOME": str(home), "TMPDIR": str(any_triton.machine.folder)}
+    run = any_triton.python(script, EMULATE="t4", env=env)
+    assert (run.status, run.printed("shared")) == (0, [8192]), run.stderr
+    assert [path.name for path in cache.iterdir()] == ["smemwatch-emulating-sm_75"]
+    assert f"/torchinductor_uid_{os.getuid()}/smemwatch-emulating-sm_75\n" in run.stdout
 
 
 def test_code_that_the_real_gpu_cannot_run_is_a_clear_error(triton):

@@ -58,7 +58,8 @@ def test_flex_attention_on_an_emulated_gpu(compiled):
     refused.says("over-device-limit", "BLOCK_M=32, BLOCK_N=64", "over the 101,376 B")
     fixed = compiled("attend(256)", 2, EMULATE="rtx4090", FIX="stages", FAIL_ON="error")
     assert (fixed.status, fixed.codes) == (0, ["stages-lowered"]), fixed.stderr
-    assert not (fixed.folder.parent / "inductor").exists()
+    cache = fixed.folder.parent / "inductor"
+    assert [path.name for path in cache.iterdir()] == ["smemwatch-emulating-sm_89"]
 
 
 def test_backward_pass_is_repaired_too(compiled):

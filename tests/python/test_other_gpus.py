@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -120,11 +121,55 @@ def test_log_whose_cache_is_gone_is_not_passed(triton):
     assert "its cache entry is gone: /gone/" in run.stderr
 
 
+def set_traps(folder):
+    for name in ("json", "linecache", "triton", "sitecustomize", "tempfile"):
+        (folder / f"{name}.py").write_text("open('ran', 'w')")
+
+
 def test_scan_runs_no_code_from_the_cache_and_writes_nothing(triton):
     cache = own_cache(triton, "matmul,fp16,64,64,32,4,3,90")
     [entry] = cache.glob("*/matmul.json")
-    for name in ("json.py", "triton.py", "sitecustomize.py", "tempfile.py"):
-        (entry.parent / name).write_text("open('ran', 'w')")
+    set_traps(entry.parent)
     before = sorted(cache.rglob("*"))
+    triton.env["PYTHONPATH"] = ":" + triton.env["PYTHONPATH"]
     [kernel] = triton.json("scan", ".", "--targets=t4", folder=entry.parent)
     assert (pick(kernel["targets"], "verdict"), sorted(cache.rglob("*"))) == (["fits"], before)
+
+
+def write_entry(machine):
+    entry = machine.folder / "cache/key/k.json"
+    entry.parent.mkdir(parents=True)
+    target = {"backend": "cuda", "arch": 90}
+    entry.write_text(json.dumps({"name": "k", "shared": 0, "num_warps": 4, "target": target}))
+    return entry
+
+
+def test_no_python_imports_from_the_working_folder(machine, python):
+    folder = write_entry(machine).parent
+    set_traps(folder)
+    for path in ("", "/none:", f".:{folder}"):
+        flags = ["--targets=t4", f"--python={python}"]
+        [kernel] = machine.json("scan", ".", *flags, folder=folder, env={"PYTHONPATH": path})
+        assert "cannot run" not in kernel["targets"][0]["reason"]
+        assert not (folder / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ("exec sleep 10000", "it gave no answer in 60 s"),
+        ("exec yes", "it gave no answer in 60 s (y)"),
+        ("echo no such version >&2", "it ended with no answer (no such version)"),
+        ("""echo '{"trial": 7}'; echo '{"trial":'""", "it ended with no answer"),
+    ],
+    ids=["silent", "endless", "failing", "garbled"],
+)
+def test_scan_gives_up_on_a_python_that_does_not_answer(machine, fast_clock, script, words):
+    python = machine.folder / "python"
+    python.write_text(f"#!/bin/sh\necho $$ >pid\n{script}\n")
+    python.chmod(0o755)
+    flags = ["--targets=t4", f"--python={python}", "--fail-on=error"]
+    entry = write_entry(machine)
+    run = machine.tool("scan", entry.parent, *flags, status=2, **fast_clock(60))
+    assert words in run.stderr
+    assert not Path("/proc", (machine.folder / "pid").read_text().strip()).exists()

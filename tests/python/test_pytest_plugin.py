@@ -37,14 +37,20 @@ def run_tests(machine, *arguments, more="", **options):
     return machine.run(*command, folder=folder, cupti=False, **options)
 
 
+def needs(*modules):
+    for module in modules:
+        if not importlib.util.find_spec(module):
+            pytest.skip(f"needs {module}")
+
+
 def failed(run):
     return sorted(re.findall(r"^(?:FAILED|ERROR) \S+::(\w+)", run.stdout, re.M))
 
 
 @pytest.mark.parametrize("arguments", [[], ["-n2"]], ids=["alone", "xdist"])
 def test_every_offender_fails(machine, arguments):
-    if arguments and not importlib.util.find_spec("xdist"):
-        pytest.skip("needs pytest-xdist")
+    if arguments:
+        needs("xdist")
     run = run_tests(machine, *arguments, FAIL_ON="error", TARGETS="t4")
     assert failed(run) == ["test_refused"] * 3 + ["test_too_large_for_a_target"] * 3
     assert (run.status, "6 failed, 2 passed" in run.stdout) == (86, True)
@@ -77,6 +83,61 @@ def test_fixture_and_expected_failure_do_not_hide_a_finding(machine):
     )
     run = run_tests(machine, "-k", "test_own", more=more, FAIL_ON="error")
     assert (run.status, failed(run)) == (86, ["test_own_fixture", "test_own_xfail"])
+
+
+def test_a_rerun_is_refused_again(machine):
+    needs("xdist", "pytest_rerunfailures")
+    run = run_tests(machine, "-n1", "--reruns=1", "-k", "refused", FAIL_ON="error")
+    assert (run.status, failed(run)) == (86, ["test_refused"] * 3)
+
+
+def test_a_rerun_that_launches_nothing_does_not_pass_the_run(machine):
+    needs("xdist", "pytest_rerunfailures")
+    more = "sizes = [1024, 65536]\ndef test_own():\n    own.run(sizes.pop())\n"
+    run = run_tests(machine, "-n1", "--reruns=1", "-k", "test_own", more=more, FAIL_ON="error")
+    assert (run.status, failed(run)) == (86, [])
+    assert "fails this run, though no test is shown as failed" in run.stdout
+
+
+SUBTESTS = """
+import unittest
+
+def test_own(subtests):
+    for size in (65536, 1024, 65536):
+        with subtests.test(size=size):
+            own.run(size)
+
+class TestOwn(unittest.TestCase):
+    def test_own(self):
+        for size in (65536, 1024, 65536):
+            with self.subTest(size=size):
+                own.run(size)
+
+def test_mixed(subtests):
+    with subtests.test():
+        own.run(65536)
+    with subtests.test():
+        assert False
+"""
+
+
+@pytest.mark.skipif(pytest.version_tuple < (9,), reason="needs pytest 9")
+def test_each_subtest_that_offends_fails(machine):
+    run = run_tests(machine, "-k", "test_own", more=SUBTESTS, FAIL_ON="error")
+    assert (run.status, re.findall(r"^SUBFAILED\(size=(\d+)", run.stdout, re.M)) == (
+        86,
+        ["65536"] * 4,
+    )
+    assert run_tests(machine, "-k", "test_mixed", more=SUBTESTS, FAIL_ON="error").status == 1
+
+
+def test_it_is_registered_once_beside_a_finder_that_asks_importlib(machine):
+    (machine.folder / "sitecustomize.py").write_text(
+        "import finders; finders.add('asks_importlib')"
+    )
+    env = {"PYTHONPATH": f"{machine.folder}:{Path(__file__).parent / 'programs'}"}
+    run = run_tests(machine, "-k", "refused", env=env, FAIL_ON="error")
+    assert (run.status, failed(run)) == (86, ["test_refused"] * 3), run.stderr
 
 
 def test_an_action_that_is_asked_for_is_taken(machine):

@@ -153,10 +153,107 @@ START_TEST(any_refusal_can_be_put_in_words)
 }
 END_TEST
 
+/* Each row has 1,024 reserved bytes, no static ones, and a window that ends at 10,000. */
+#define PAINTED(end) .given_end = 10000, .paint = SMW_PAINT_READ, .paint_end = (end)
+static const struct {
+    struct smw_evidence evidence;
+    int touched_end;
+    enum smw_usage_gap gap;
+} figures[] = {
+    {{.requested_end = 2000, PAINTED(1024)}, 1024, SMW_NO_GAP},
+    /* A read goes further than any write, and a write of one byte changes a whole word. */
+    {{.requested_end = 2000, .access_end = 3000, PAINTED(2000)}, 3000, SMW_NO_GAP},
+    {{.requested_end = 1125, .access_end = 1125, PAINTED(1128)}, 1125, SMW_NO_GAP},
+    /* Only the paint sees TMA. With no mbarrier, it is no proof of an overrun. */
+    {{.requested_end = 2000, .access_end = 2000, .used_mbarrier = true, PAINTED(2004)},
+     2004,
+     SMW_NO_GAP},
+    {{.requested_end = 2000, .access_end = 1500, PAINTED(1600)}, 1600, SMW_NO_GAP},
+    {{.requested_end = 2000, .access_end = 1500, PAINTED(6000)}, 1500, SMW_GAP_FOREIGN_WRITE},
+    /* Nor is it beside another thread's memset. */
+    {{.requested_end = 2000, .used_mbarrier = true, .saw_other_work = true, PAINTED(2000)},
+     2000,
+     SMW_NO_GAP},
+    {{.requested_end = 2000, .used_mbarrier = true, .saw_other_work = true, PAINTED(2004)},
+     1024,
+     SMW_GAP_FOREIGN_WRITE},
+    /* The guard is gone, unless the launch asked for that word. */
+    {{.requested_end = 2000, .access_end = 1500, PAINTED(10000)}, 1500, SMW_NO_GAP},
+    {{.requested_end = 2000, .used_mbarrier = true, PAINTED(10000)}, 1024, SMW_GAP_PAINT_LOST},
+    {{.requested_end = 10000, .used_mbarrier = true, PAINTED(10000)}, 10000, SMW_NO_GAP},
+    /* Without paint. */
+    {{.requested_end = 2000, .access_end = 3000}, 3000, SMW_NO_GAP},
+    {{.requested_end = 2000, .access_end = 3000, .used_mbarrier = true},
+     3000,
+     SMW_GAP_PARTLY_PADDED},
+    {{.requested_end = 2000, .used_mbarrier = true, .paint = SMW_PAINT_LOST, .paint_end = 5000},
+     1024,
+     SMW_GAP_PAINT_LOST},
+    /* An mbarrier past the request is an overrun if it was both initialised and used. One that was
+     * only initialised counts where that blames nobody. */
+    {{.requested_end = 2000, .mbarrier_init_end = 3000, .mbarrier_use_end = 3000, PAINTED(1500)},
+     3000,
+     SMW_NO_GAP},
+    {{.requested_end = 2000, .mbarrier_init_end = 1600, .mbarrier_use_end = 3000, PAINTED(1500)},
+     1600,
+     SMW_NO_GAP},
+    {{.requested_end = 2000, .mbarrier_init_end = 1900, PAINTED(1500)}, 1900, SMW_NO_GAP},
+    {{.requested_end = 2000, .mbarrier_init_end = 3016, .mbarrier_use_end = 3000, PAINTED(1500)},
+     3016,
+     SMW_NO_GAP},
+    {{.requested_end = 2000, .mbarrier_init_end = 3000, PAINTED(1500)},
+     1500,
+     SMW_GAP_UNUSED_MBARRIER},
+    {{.requested_end = 2000, .mbarrier_init_end = 3000, .is_prebuilt = true, PAINTED(1500)},
+     1500,
+     SMW_NO_GAP},
+    /* An operand of wgmma starts inside what was written, or past it. */
+    {{.requested_end = 2000, .access_end = 1500, .operand_row_end = 1200, PAINTED(1500)},
+     1500,
+     SMW_NO_GAP},
+    {{.requested_end = 2000, .access_end = 1500, .operand_row_end = 4016, PAINTED(1500)},
+     4016,
+     SMW_GAP_UNWRITTEN_OPERAND},
+};
+
+START_TEST(a_figure_is_whole_only_where_every_access_was_seen)
+{
+    struct smw_evidence evidence = figures[_i].evidence;
+    evidence.dynamic_start = 1024;
+    evidence.window_end = 10000;
+    struct smw_usage_figure figure = smw_usage_from(&evidence);
+    ck_assert_int_eq(figure.dynamic_bytes, figures[_i].touched_end - 1024);
+    ck_assert_int_eq(figure.gap, figures[_i].gap);
+}
+END_TEST
+
+START_TEST(a_lower_bound_is_never_the_size_in_a_fix)
+{
+    struct smw_event event = launch_on(smw_gpu_by_capability(9, 0), 128, 0);
+    event.usage = (struct smw_usage_figure){777, (enum smw_usage_gap)_i, true};
+    event.action = SMW_USAGE;
+    for (kernel.static_bytes = 0; kernel.static_bytes <= 111; kernel.static_bytes += 111) {
+        ck_assert_int_eq(smw_judge(&event), SMW_BIT(SMW_OVERRUN));
+        struct smw_finding finding = smw_describe(SMW_OVERRUN, &event, "");
+        ck_assert_int_eq(!strstr(finding.fix.data, "777"), _i != SMW_NO_GAP);
+        ck_assert_int_eq(!strstr(finding.fix.data, "888"), _i || !kernel.static_bytes);
+        ck_assert(_i == SMW_NO_GAP || strstr(finding.detail.data, smw_gap_reason(_i)));
+        smw_finding_free(&finding);
+    }
+    kernel.static_bytes = 0;
+    event.action = SMW_FINAL_USAGE;
+    event.shape.dynamic_bytes = 100000;
+    ck_assert_int_eq(smw_judge(&event), _i == SMW_NO_GAP ? SMW_BIT(SMW_UNUSED_BYTES) : 0);
+}
+END_TEST
+
 void add_findings_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_recommended_value_is_free_of_its_finding, 0, (int)smw_gpu_count);
     ADD_TABLE_TEST(tests, another_fault_is_not_blamed_on_a_size_that_is_also_wrong, unrelated);
     tcase_add_test(tests, the_result_decides_and_not_the_arithmetic);
     tcase_add_test(tests, any_refusal_can_be_put_in_words);
+    ADD_TABLE_TEST(tests, a_figure_is_whole_only_where_every_access_was_seen, figures);
+    tcase_add_loop_test(tests, a_lower_bound_is_never_the_size_in_a_fix, SMW_NO_GAP,
+                        SMW_GAP_UNCHECKED_LAUNCHES + 1);
 }

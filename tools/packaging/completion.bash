@@ -5,7 +5,7 @@ _smemwatch_values() { # the command, and the form of a flag's value
     case $2 in
     GPU | GPUS) "$1" gpus | sed -n 's/^\(sm_[0-9]*\) .*/\1/p' ;;
     CODES | CHANGES)
-        [ "$2" = CODES ] || echo growth occupancy carveout new
+        if [ "$2" = CODES ]; then echo no-launch; else echo growth occupancy carveout new lost-target; fi
         echo error warning
         "$1" --finding-codes
         ;;

@@ -2,7 +2,7 @@
 root = meson.project_source_root()
 data_dir = is_wheel ? get_option('datadir') / 'share' : get_option('datadir')
 
-install_data(root / 'LICENSE', root / 'README.md', install_dir: data_dir / 'doc/smemwatch')
+install_data(root / 'CHANGELOG.md', root / 'LICENSE', root / 'README.md', install_dir: data_dir / 'doc/smemwatch')
 install_subdir(root / 'docs', install_dir: data_dir / 'doc/smemwatch')
 
 if not is_wheel

@@ -4,53 +4,60 @@
 #include "cli/arguments.h"
 #include "cli/terminal.h"
 #include "comparing/binaries.h"
-#include "comparing/printing.h"
-#include "logs/gaps.h"
 #include "logs/load.h"
+#include "policy/on_changes.h"
+#include "reports/changes.h"
 
 static struct flag flags[] = {
     {"fail-on", "CHANGES",
      "exit with 86 on any of: growth, shrinkage, occupancy, more-occupancy, registers, "
-     "fewer-registers, spills, fewer-spills, carveout, gone, new-finding, gone-finding; new, for a "
-     "new kernel with shared memory; or a finding code, error or warning, for a new finding",
+     "fewer-registers, spills, fewer-spills, carveout, gone, lost-target, new-finding, "
+     "gone-finding; new, for a new kernel with shared memory; or a finding code, error or warning, "
+     "for a new finding",
      0, true},
     {"tolerance", "SIZE", "growth of up to this many bytes per block does not fail", 0, false},
+    {"targets", "GPUS", "the GPUs that a library must not lose its code for; any by default", 0,
+     true},
+    {"suppress", "FILE",
+     "changes and findings to ignore, by kernel or library, as for SMEMWATCH_SUPPRESS", 0, false},
+    {"all", NULL, "leave nothing out of the text to fit a screen", 'a', false},
     {"format", "text|json|markdown", "what to write; text by default", 0, false},
     {"kernel", "GLOB", "only the kernels whose name matches, or contains it", 'k', false},
     {0},
 };
 
-static struct gate read_policy(const char *list)
-{
-    struct gate policy = {.findings.named = smw_codes_by_name(list)};
-    for (struct smw_word word; list && smw_next_word(&list, &word);) {
-        struct smw_nearest nearest = {.word = word};
-        bool is_known = smw_codes_named(word);
-        policy.findings.codes |= smw_codes_named(word);
-        for (int kind = 0; kind < KIND_COUNT; kind++) {
-            smw_nearest_offer(&nearest, kind_names[kind]);
-            is_known |= smw_word_is(word, kind_names[kind]);
-            policy.kinds |= (unsigned)smw_word_is(word, kind_names[kind]) << kind;
-        }
-        smw_offer_codes(&nearest);
-        if (!is_known)
-            fail("bad --fail-on '%.*s': it takes kinds of change, or findings; did you mean %s?",
-                 (int)word.length, word.start, nearest.name);
-    }
-    if (list && !policy.kinds && !policy.findings.codes)
-        fail("--fail-on names nothing; see smemwatch diff --help");
-    return policy;
-}
+enum diff_format {
+    DIFF_TEXT,
+    DIFF_JSON,
+    DIFF_MARKDOWN,
+};
 
-static void load(struct digest *digest, const char *path)
+/* An operand. A build folder can have both logs and binaries. */
+struct operand {
+    const char *path;
+    struct digest logs;
+    struct snapshot *binaries;
+    bool has_logs, has_binaries;
+};
+
+static void load_operand(struct operand *operand, const char *filter)
 {
-    struct files logs = {0};
-    add_logs(&logs, path);
-    load_logs(digest, &logs);
-    if (!digest->processes.count)
-        fail("found no smemwatch log in %s", path);
-    say_notes(digest, false);
-    free_files(&logs);
+    const char *path = operand->path;
+    struct stat status;
+    bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    bool is_binary = is_binary_file(path);
+    if (!is_binary) {
+        struct files logs = {0};
+        add_logs(&logs, path);
+        operand->logs = (struct digest){.filter = filter, .keeps_binaries_apart = true};
+        load_logs(&operand->logs, &logs);
+        free_files(&logs);
+        operand->has_logs = operand->logs.processes.count;
+    }
+    if (is_binary || is_folder)
+        operand->has_binaries = snapshot_binaries(operand->binaries, path, filter);
+    if (!operand->has_logs && !operand->has_binaries)
+        fail("found no smemwatch log in %s, and no CUDA kernel", path);
 }
 
 static bool has_capability(const struct digest *digest, const char *capability)
@@ -62,82 +69,107 @@ static bool has_capability(const struct digest *digest, const char *capability)
     return !count_devices(digest);
 }
 
-/* Returns whether they are binaries, and not logs. */
-static bool load_both(struct digest *before, struct digest *after, char *const *paths)
+static void say_if_gpu_changed(const struct digest *before, const struct digest *after)
 {
-    bool are_binaries[] = {holds_binaries(paths[0]), holds_binaries(paths[1])};
-    (are_binaries[0] ? load_binaries : load)(before, paths[0]);
-    (are_binaries[1] ? load_binaries : load)(after, paths[1]);
-    if (are_binaries[0] != are_binaries[1])
-        fail("%s is a log and %s is not; compare two logs, or two binaries", paths[are_binaries[0]],
-             paths[are_binaries[1]]);
-    return are_binaries[0];
+    FOR_EACH (device, after->devices)
+        if ((*device)->has_row && (*device)->capability &&
+            !has_capability(before, (*device)->capability))
+            say("only the new log ran on %s, so the GPU may be what changed",
+                (*device)->capability);
 }
 
-static void find_binary_gaps(const struct digest *before, struct digest *after, struct gate policy)
+/* Lists what both have: binaries, logs, or both. */
+static void choose_comparisons(struct comparisons *comparisons, struct comparison *binaries,
+                               struct comparison *logs, struct operand operands[2])
 {
-    FOR_EACH (gap, before->gaps)
-        digest_gap(after, "%s", *gap);
-    SMW_FOR_CODES (code, policy.findings.named & ~BINARY_CODES)
-        digest_gap(after, "only a log shows %s", smw_code_name(code));
-    if (policy.kinds || policy.findings.codes)
-        return;
-    FOR_EACH (gap, after->gaps)
-        say("%s", *gap);
-    after->gaps.count = 0;
-}
-
-/* A gate on a figure that one side lacks must not pass. */
-static void find_unknown_figures(const struct comparison *comparison, struct digest *after,
-                                 struct gate policy)
-{
-    FOR_EACH (item, comparison->pairs) {
-        const struct pair *pair = *item;
-        if (pair->is_prebuilt || !pair->before.rows.count || !pair->after.rows.count)
-            continue;
-        bool lacks_spills =
-            policy.kinds & (1U << MORE_SPILLS | 1U << FEWER_SPILLS) &&
-            (pair->before.local.most == SMW_UNKNOWN || pair->after.local.most == SMW_UNKNOWN);
-        bool lacks_registers = policy.kinds & (1U << MORE_REGISTERS | 1U << FEWER_REGISTERS) &&
-                               (pair->before.registers.most == SMW_UNKNOWN ||
-                                pair->after.registers.most == SMW_UNKNOWN);
-        if (lacks_spills || lacks_registers) {
-            digest_gap(after, "the %s of %s are not known on both sides",
-                       lacks_spills ? "spills" : "registers", pair->label);
-            return;
-        }
+    const struct operand *old = &operands[0];
+    const struct operand *new = &operands[1];
+    bool of_logs = old->has_logs && new->has_logs;
+    bool of_binaries = old->has_binaries && new->has_binaries;
+    if (!of_logs && !of_binaries)
+        fail("%s is a log and %s is not; compare two logs, or two binaries",
+             (old->has_logs ? old : new)->path, (old->has_logs ? new : old)->path);
+    if (old->has_logs != new->has_logs)
+        say("note: only %s has logs, so only the binaries are compared",
+            (old->has_logs ? old : new)->path);
+    if (old->has_binaries != new->has_binaries)
+        say("note: only %s has binaries, so only the logs are compared",
+            (old->has_binaries ? old : new)->path);
+    /* Logs that are all empty or cut off on one side are lost, and not absent. */
+    FOR_EACH (loss, new->logs.losses)
+        if (!of_logs && old->has_logs)
+            APPEND(new->binaries->unread, (struct unread){NULL, *loss});
+    if (of_binaries)
+        comparisons->items[comparisons->count++] = binaries;
+    if (of_logs) {
+        say_if_gpu_changed(&old->logs, &new->logs);
+        snapshot_digest(&logs->before, &old->logs);
+        snapshot_digest(&logs->after, &new->logs);
+        comparisons->items[comparisons->count++] = logs;
     }
+}
+
+/* What the policy does not name as a gap is a note. */
+static void say_what_was_not_read(struct operand *operand, const struct decision *decision)
+{
+    if (operand->has_logs && !decision->gaps.count)
+        note_losses(&operand->logs);
+    FOR_EACH (unread, operand->binaries->unread)
+        if (!decision->gaps.count)
+            digest_note(&operand->logs, "%s", unread->words);
+    say_notes(&operand->logs, false);
+}
+
+static void print_changes(const struct comparisons *comparisons, const struct decision *decision,
+                          enum diff_format format, bool shows_all)
+{
+    if (format == DIFF_JSON)
+        print_changes_as_json(comparisons, decision);
+    else if (format == DIFF_MARKDOWN)
+        print_changes_as_markdown(comparisons, decision);
+    else
+        print_changes_as_text(comparisons, shows_all);
 }
 
 static int run(struct arguments *arguments)
 {
     if (arguments->operand_count != 2)
         fail("name two logs, binaries or folders, the old and the new; see smemwatch diff --help");
-    struct gate policy = read_policy(flag_text(arguments, "fail-on"));
-    policy.tolerance_bytes = flag_size(arguments, "tolerance", 0);
+    struct smw_rules suppressions = flag_suppressions(arguments);
+    struct policy policy = make_policy(
+        (struct policy_request){.use = FOR_DIFF,
+                                .list = flag_text(arguments, "fail-on"),
+                                .suppressions = &suppressions,
+                                .tolerance_bytes = flag_size(arguments, "tolerance", 0)});
+    smw_gpu_set targets = flag_gpus(arguments, "targets");
     enum diff_format format = flag_choice(arguments, "format");
-    struct digest before = {.filter = flag_text(arguments, "kernel")};
-    struct digest after = before;
-    bool are_binaries = load_both(&before, &after, arguments->operands);
-    FOR_EACH (device, after.devices)
-        if ((*device)->has_row && (*device)->capability &&
-            !has_capability(&before, (*device)->capability))
-            say("only the new log ran on %s, so the GPU may be what changed",
-                (*device)->capability);
+    const char *filter = flag_text(arguments, "kernel");
+    struct comparison binaries;
+    struct comparison logs;
+    start_comparison(&binaries);
+    start_comparison(&logs);
+    struct operand operands[] = {{.path = arguments->operands[0], .binaries = &binaries.before},
+                                 {.path = arguments->operands[1], .binaries = &binaries.after}};
+    for (size_t i = 0; i < SMW_COUNT(operands); i++)
+        load_operand(&operands[i], filter);
+    struct comparisons comparisons = {(struct comparison *[MOST_COMPARISONS]){0}, 0};
+    choose_comparisons(&comparisons, &binaries, &logs, operands);
+    FOR_EACH (comparison, comparisons)
+        compare_snapshots(*comparison, targets, &suppressions);
+    if (filter && !binaries.pairs.list.count && !logs.pairs.list.count)
+        fail("no kernel matches --kernel '%s'", filter);
 
-    struct comparison comparison = compare_digests(&before, &after);
-    if (before.filter && !comparison.pairs.count)
-        fail("no kernel matches --kernel '%s'", before.filter);
-    size_t failures = print_changes(&comparison, policy, format);
-    find_unknown_figures(&comparison, &after, policy);
-    if (are_binaries)
-        find_binary_gaps(&before, &after, policy);
-    else
-        find_gaps(&after, policy.findings, &after.goals, &(struct smw_rules){0});
-    int status = policy_status(&after, failures);
-    free_comparison(&comparison);
-    free_digest(&before);
-    free_digest(&after);
+    struct decision decision = decide_on_changes(&policy, &comparisons);
+    for (size_t i = 0; i < SMW_COUNT(operands); i++)
+        say_what_was_not_read(&operands[i], &decision);
+    print_changes(&comparisons, &decision, format, flag_text(arguments, "all"));
+    int status = announce_decision(&decision);
+    free_decision(&decision);
+    free_comparison(&binaries);
+    free_comparison(&logs);
+    for (size_t i = 0; i < SMW_COUNT(operands); i++)
+        free_digest(&operands[i].logs);
+    smw_free_rules(&suppressions);
     return status;
 }
 
@@ -146,15 +178,21 @@ const struct command diff_command = {
     .operands = "OLD NEW",
     .summary = "what changed for each kernel between two logs or builds",
     .description =
-        "Matches kernels by name, and shows changes in the largest request, registers, spills, "
-        "blocks per SM and the carveout, and findings that are new or gone. OLD and NEW are both "
-        "logs, as for report, or both binaries or Triton caches, as for scan. A binary does not "
-        "record dynamic bytes.\n"
-        "A template with other arguments is another kernel; add new to --fail-on to gate on it. "
-        "Only a new finding can fail one of NVIDIA's prebuilt kernels.",
-    .examples =
-        "smemwatch diff main.jsonl branch.jsonl --fail-on growth,occupancy\n"
-        "smemwatch diff old/app new/app --fail-on growth,spills --tolerance 256 --format markdown",
+        "Says whether any shared memory changed, and then shows the largest changes: in a kernel's "
+        "largest request, registers, spills, blocks per SM, carveout and findings, and in the GPUs "
+        "that a library has code for. OLD and NEW are both logs, as for report, or both binaries "
+        "or "
+        "Triton caches, as for scan. Where two folders each have both, both are compared. A binary "
+        "does not record dynamic bytes.\n"
+        "Libraries are paired by their file names, and kernels by name within them. A template "
+        "instance whose arguments changed is paired where only one other fits; where several do "
+        "and "
+        "one could have grown, growth is not evaluated. Only a new finding can fail one of "
+        "NVIDIA's "
+        "prebuilt kernels.",
+    .examples = "smemwatch diff main.jsonl branch.jsonl --fail-on growth,occupancy\n"
+                "smemwatch diff old.whl new.whl --fail-on growth,lost-target --tolerance 256 "
+                "--format markdown",
     .flags = flags,
     .run = run,
 };

@@ -1,10 +1,11 @@
 /* The smemwatch command: picks the subcommand. */
+#include <errno.h>
 #include <stdlib.h>
 
 #include "cli/arguments.h"
-#include "cli/fields.h"
 #include "cli/help.h"
 #include "cli/terminal.h"
+#include "policy/table.h"
 #include "running/preload.h"
 #include "subcommands.h"
 
@@ -51,9 +52,11 @@ static int dispatch(int argc, char **argv)
         puts("smemwatch " SMW_VERSION);
     } else if (strcmp(word, "--library-path") == 0) {
         puts(find_preload());
-    } else if (strcmp(word, "--finding-codes") == 0) { /* for completion; the next, for the build */
+    } else if (strcmp(word, "--finding-codes") == 0) { /* for completion */
         for (int code = 0; code < SMW_CODE_COUNT; code++)
             puts(smw_code_name(code));
+    } else if (strcmp(word, "--evidence-table") == 0) { /* for the docs; the next, for the build */
+        print_evidence_table();
     } else if (strcmp(word, "--man-page") == 0 && topic && strcmp(topic, "libsmemwatch") == 0) {
         print_library_manual();
     } else if (strcmp(word, "--man-page") == 0 && topic) {
@@ -77,6 +80,7 @@ int main(int argc, char **argv)
         return STATUS_BAD_INPUT;
     }
     int status = dispatch(argc, argv);
-    close_output(stdout, NULL);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        fail("cannot write the output: %s", strerror(errno));
     return status;
 }

@@ -2,11 +2,12 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "cli/output_file.h"
 #include "cli/terminal.h"
 #include "compiling/triton.h"
 #include "logs/load.h"
-#include "reports/report.h"
-#include "settings/settings.h"
+#include "policy/on_logs.h"
+#include "reports/destination.h"
 
 static struct flag flags[] = {
     {"format", REPORT_FORMATS, "what to write; text by default", 0, false},
@@ -17,7 +18,8 @@ static struct flag flags[] = {
      true},
     PYTHON_FLAG,
     GOAL_FLAGS,
-    {"fail-on", "CODES", "exit with 86 on these finding codes, or on error or warning", 0, true},
+    {"fail-on", "CODES",
+     "exit with 86 on these finding codes, on error or warning, or on no-launch", 0, true},
     {"suppress", "FILE", "findings to ignore, as for SMEMWATCH_SUPPRESS", 0, false},
     {"binaries", "FOLDER", "also look there for the binaries that name the callers", 0, false},
     {"all", NULL, "leave nothing out of the text to fit a screen", 'a', false},
@@ -45,52 +47,70 @@ static void find_logs(struct files *logs, const struct arguments *arguments)
         add_logs(logs, "-");
     for (char **operand = arguments->operands; *operand; operand++)
         add_logs(logs, *operand);
-    refuse_to_replace(logs, flag_text(arguments, "output"));
+}
+
+static void check_output(const char *path, const struct files *logs,
+                         const struct arguments *arguments)
+{
+    if (is_among_files(logs, path) && !is_stream(path))
+        fail("--output %s is one of the inputs, and would be replaced", path);
+    refuse_to_replace(path, flag_text(arguments, "suppress"), "the file of suppressions");
+    refuse_to_replace(path, flag_text(arguments, "python"), "the Python of --python");
+    check_destination(path);
+}
+
+/* The report reads these to name the callers. */
+static void spare_binaries(const char *path, const struct digest *digest)
+{
+    FOR_EACH (process, digest->processes)
+        refuse_to_replace(path, (*process)->program, "the program that wrote a log");
+    FOR_EACH (finding, digest->findings)
+        refuse_to_replace(path, (*finding)->kernel->record.binary, "a binary that a log names");
 }
 
 static int run(struct arguments *arguments)
 {
     struct smw_goals goals = flag_goals(arguments);
     goals.targets = flag_gpus(arguments, "targets");
+    struct smw_rules suppressions = flag_suppressions(arguments);
+    struct policy policy =
+        make_policy((struct policy_request){.use = FOR_REPORT,
+                                            .list = flag_text(arguments, "fail-on"),
+                                            .goals = goals,
+                                            .suppressions = &suppressions});
     struct report report = {
         .digest = {.filter = flag_text(arguments, "kernel"),
                    .goals = goals,
                    .python = flag_text(arguments, "python")},
         .format = flag_choice(arguments, "format"),
         .shows_all = flag_text(arguments, "all"),
-        .policy = {flag_codes(arguments, "fail-on"),
-                   smw_codes_by_name(flag_text(arguments, "fail-on"))},
-        .goals = goals,
+        .targets = goals.targets,
         .binaries = flag_text(arguments, "binaries"),
     };
     if (report.binaries && access(report.binaries, R_OK) != 0)
         fail("bad --binaries '%s': %s", report.binaries, strerror(errno));
-    struct smw_text why = {0};
-    const char *suppressions = flag_text(arguments, "suppress");
-    if (suppressions && !smw_read_suppressions(&report.suppressions, suppressions, &why))
-        fail("bad --suppress '%s': %s", suppressions, smw_text_string(&why));
-    smw_text_free(&why);
 
     struct files logs = {0};
     find_logs(&logs, arguments);
+    const char *path = flag_text(arguments, "output");
+    if (path)
+        check_output(path, &logs, arguments);
     load_logs(&report.digest, &logs);
-    if (!report.digest.processes.count)
-        fail("found no smemwatch log in %s", arguments->operands[0]);
+    /* A job with no launch writes no log. */
+    if (!report.digest.processes.count && !policy.needs_launch)
+        fail("found no smemwatch log in %s",
+             arguments->operand_count ? arguments->operands[0] : "stdin");
     if (report.digest.filter)
         check_filter(&report.digest);
-    judge_report(&report);
-
-    const char *path = flag_text(arguments, "output");
-    FILE *out = open_output(path);
-    write_report(out, &report);
-    close_output(out, path);
-    if (report.failures)
-        say("--fail-on: %s finding%s, the first %s", SMW_N(report.failures),
-            smw_plural((int64_t)report.failures), report.digest.findings.items[0]->code);
-    int status = policy_status(&report.digest, report.failures);
+    if (path)
+        spare_binaries(path, &report.digest);
+    report.decision = decide_on_logs(&policy, &report.digest, (struct run_facts){0});
+    prepare_report(&report);
+    send_report(&report, path, stdout);
+    int status = announce_decision(&report.decision);
     free_report(&report);
     free_files(&logs);
-    smw_free_rules(&report.suppressions);
+    smw_free_rules(&suppressions);
     return status;
 }
 
@@ -102,7 +122,8 @@ const struct command report_command = {
         "Prints the findings, then a row for each kernel and launch configuration. A kernel whose "
         "size varies gets one row with the range.\n"
         "A LOG is a file, plain or compressed with gzip or zstd; a folder, for the files under it "
-        "with .jsonl in their names; or - for stdin. Several are merged, and a rank that launches "
+        "that have .jsonl in their names or begin like a log; or - for stdin. Several are merged, "
+        "and a rank that launches "
         "something else than the others is pointed out.",
     .examples = "smemwatch report smemwatch.*.jsonl\n"
                 "smemwatch report logs/ --targets t4,rtx4090 --fail-on error\n"

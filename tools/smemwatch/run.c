@@ -7,10 +7,12 @@
 
 #include "cli/terminal.h"
 #include "logs/load.h"
-#include "reports/report.h"
+#include "policy/on_logs.h"
+#include "reports/destination.h"
 #include "running/child.h"
-#include "running/folder.h"
+#include "running/delivery.h"
 #include "running/losses.h"
+#include "running/outputs.h"
 #include "running/preload.h"
 
 #define PREFIX "SMEMWATCH_"
@@ -75,133 +77,162 @@ static void read_settings(struct smw_settings *settings, const struct arguments 
     smw_text_free(&messages);
     if (!is_valid)
         exit(STATUS_BAD_INPUT);
-    refuse_unjudged(smw_unjudged_policy(settings));
 }
 
-static void say_why_nothing_was_seen(const char *program, const struct smw_settings *settings,
-                                     const struct losses *losses)
+static struct policy policy_of(const struct smw_settings *settings,
+                               const struct arguments *arguments)
 {
-    const char *reason = why_no_preload(program);
-    if (losses->logs || losses->other_logs || losses->unchecked_processes || losses->lost_logs ||
-        losses->folder_is_gone)
-        say("no kernel launch is in the logs");
+    /* An empty variable is unset, but an empty flag is a mistake, which make_policy() refuses. */
+    const char *flag = arguments->values[SMW_SETTING_FAIL_ON];
+    const char *list = flag && !is_set(PREFIX "FAIL_ON") ? flag
+                       : settings->fail_on && !settings->disabled
+                           ? settings->values[SMW_SETTING_FAIL_ON]
+                           : NULL;
+    return make_policy((struct policy_request){.use = FOR_RUN,
+                                               .list = list,
+                                               .goals = smw_goals_of(settings),
+                                               .suppressions = &settings->suppressions,
+                                               .failed_status = settings->exit_code});
+}
+
+static void say_why_nothing_was_seen(const struct digest *digest,
+                                     const struct smw_settings *settings,
+                                     const struct smw_run_status *run)
+{
+    if (run->logs || run->other_logs || digest->losses.count)
+        say(run->used_cuda ? "no kernel launch is in the logs" : "no kernel launch was seen");
     else if (settings->disabled)
         say("no kernel launch was seen, because " PREFIX "DISABLE is set");
-    else if (losses->used_cuda)
+    else if (run->used_cuda)
         say("no kernel launch was seen, though CUDA was called. The program may have found no GPU, "
             "or stopped first");
-    else if (reason)
-        say("no kernel launch was seen: %s %s", program, reason);
     else
-        say("no kernel launch was seen%s. The program may not use CUDA, or may have found no "
-            "driver. Or the work ran where the preload does not reach: in a static or setuid "
-            "program, in a container, on another host, or after LD_PRELOAD was dropped",
-            losses->has_status ? ", and no CUDA call reached the preload" : "");
+        say("no kernel launch was seen, and no CUDA call reached the preload. The program may not "
+            "use CUDA, or may have found no driver. Or the work ran where the preload does not "
+            "reach: in a static or setuid program, in a container, on another host, or after "
+            "LD_PRELOAD was dropped");
 }
 
-static struct ending run_program(char **argv, int linger_seconds, struct log_folder *folder)
+/* One run of the program, and what it has left. */
+struct job {
+    char **argv;
+    struct smw_settings settings;
+    bool names_log;
+    struct log_folder folder;
+    struct status_file status;
+    struct ending ending;
+    struct files logs;
+};
+
+static void run_program(struct job *job, int linger_seconds, bool prints_findings)
 {
-    struct ending ending = run_child(argv, linger_seconds);
-    if (ending.start_error) {
-        close_folder(folder);
-        complain("cannot run %s: %s", argv[0], strerror(ending.start_error));
-        exit(ending.start_error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE);
+    bool wants_log = job->settings.log.destination != SMW_LOG_OFF;
+    if (!wants_log) /* the report needs no more */
+        setenv(PREFIX "LOG_MODE", "unique", true);
+    open_folder(&job->folder, !job->names_log, wants_log);
+    open_status(&job->status, job->folder.path, &job->settings);
+    job->status.own->prints_findings = prints_findings;
+    job->ending = run_child(job->argv, linger_seconds);
+    int error = job->ending.start_error;
+    if (error) {
+        hand_over(&job->status, &(struct digest){0}, &job->logs);
+        remove_status(&job->status);
+        close_folder(&job->folder);
+        complain("cannot run %s: %s", job->argv[0], strerror(error));
+        exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE);
     }
-    if (ending.has_stragglers) {
+    if (job->ending.has_stragglers) {
         say("the program left processes running; what they do from here on is not in the report "
             "(see --wait)");
-        folder->is_kept = true;
+        job->folder.is_kept = true;
     }
-    return ending;
 }
 
-/* Returns the first code that fails the run, or NULL. */
-static const char *judge_run(struct report *report, const char *program, struct ending ending,
-                             const struct losses *losses)
+/* A shell or a launcher gives these statuses for a command that it could not start. */
+static bool has_run_nothing(const struct job *job)
 {
-    add_losses(report, losses);
-    const char *reason = report->digest.processes.count ? NULL : why_no_preload(program);
-    if (reason && report->policy.codes && !losses->used_cuda)
-        digest_gap(&report->digest, "%s %s", program, reason);
-    judge_report(report);
-    if (report->failures)
-        return report->digest.findings.items[0]->code;
+    int status = WIFEXITED(job->ending.status) ? WEXITSTATUS(job->ending.status) : 0;
+    return !job->status.own->used_cuda &&
+           (status == STATUS_NOT_FOUND || status == STATUS_CANNOT_EXECUTE);
+}
 
-    smw_codes elsewhere = failed_elsewhere(report, losses);
-    struct smw_text failure = {0};
-    if (WIFSIGNALED(ending.status))
-        smw_text_addf(&failure, "the program was ended by signal %d", WTERMSIG(ending.status));
-    else if (ending.status)
-        smw_text_addf(&failure, "the program ended with status %d", WEXITSTATUS(ending.status));
-    else if (elsewhere)
-        smw_text_add(&failure, "a process that logs elsewhere failed the policy");
-    report->run_failure = failure.length ? arena_text(&report->digest.arena, &failure) : NULL;
-    return elsewhere ? smw_code_name(smw_first_code(elsewhere)) : NULL;
+static void gather_logs(struct job *job, struct digest *digest)
+{
+    if (access(job->folder.path, F_OK) == 0)
+        add_logs(&job->logs, job->folder.path);
+    find_losses(digest, &job->status, job->folder.path, job->argv[0], &job->logs);
+    remove_status(&job->status);
+    record_losses(digest, &job->logs);
+    hand_over(&job->status, digest, &job->logs);
+    if (job->names_log && job->settings.log.destination != SMW_LOG_OFF) {
+        deliver_logs(&job->folder, &job->logs, &job->settings.log);
+        if (!has_run_nothing(job))
+            remove_earlier_log(&job->folder, &job->logs, &job->settings.log);
+    }
+    load_logs(digest, &job->logs);
+    if (digest->processes.count < job->status.own->logs && !digest->losses.count)
+        digest_loss(digest, "the program wrote over the log of a process");
+}
+
+/* NULL if it ended well. */
+static const char *describe_ending(struct arena *arena, int status)
+{
+    if (WIFSIGNALED(status))
+        return arena_format(arena, "the program was ended by signal %d", WTERMSIG(status));
+    return status ? arena_format(arena, "the program ended with status %d", WEXITSTATUS(status))
+                  : NULL;
 }
 
 static int run(struct arguments *arguments)
 {
     if (!arguments->operand_count)
         fail("name a program, as in: smemwatch run -- ./app");
-    const char *program = arguments->operands[0];
-    struct smw_settings settings;
-    read_settings(&settings, arguments);
+    struct job job = {.argv = arguments->operands};
+    read_settings(&job.settings, arguments);
+    job.names_log = is_set(PREFIX "LOG");
+    struct policy policy = policy_of(&job.settings, arguments);
+    /* The logs are judged by the run's goals again, since a child can have changed its own. */
     struct report report = {
+        .digest = {.goals = policy.goals},
         .format = flag_choice(arguments, "format"),
         .shows_all = flag_text(arguments, "all"),
-        .policy = {.codes = settings.disabled ? 0 : settings.fail_on},
-        .goals = smw_goals_of(&settings),
-        .suppressions = settings.suppressions,
+        .targets = policy.goals.targets,
     };
     int linger_seconds = (int)flag_integer(arguments, "wait", 0, 1000000, LINGER_SECONDS);
-    add_preload();
     const char *output = flag_text(arguments, "output");
-    FILE *out = output ? open_output(output) : stderr;
-    bool names_log = is_set(PREFIX "LOG");
-    bool wants_log = settings.log.destination != SMW_LOG_OFF;
-    if (names_log)
-        remove_earlier_log(&settings);
-    if (!wants_log) /* the report needs no more */
-        setenv(PREFIX "LOG_MODE", "unique", true);
-    struct log_folder folder;
-    open_folder(&folder, !names_log, wants_log);
-    struct smw_run_status *shared = smw_create_run_status(folder.path);
-    report.shows_every_finding = out == stderr && report.format == REPORT_TEXT;
-    if (shared)
-        shared->prints_findings = report.shows_every_finding;
+    check_outputs(job.argv, &job.settings, output);
+    if (output)
+        check_destination(output);
+    add_preload();
+    report.shows_every_finding = !output && report.format == REPORT_TEXT;
+    run_program(&job, linger_seconds, report.shows_every_finding);
 
-    struct ending ending = run_program(arguments->operands, linger_seconds, &folder);
-    struct losses losses = find_losses(shared, folder.path);
-    struct files logs = {0};
-    if (!losses.folder_is_gone)
-        add_logs(&logs, folder.path);
-    if (names_log && wants_log)
-        deliver_logs(&folder, &logs, &settings);
-    load_logs(&report.digest, &logs);
-    const char *failed = judge_run(&report, program, ending, &losses);
-    if (report.digest.rows.count || report.digest.findings.count || report.format != REPORT_TEXT) {
-        fputs(out == stderr ? "\n" : "", out);
-        write_report(out, &report);
+    struct digest *digest = &report.digest;
+    const struct smw_run_status *told = job.status.own;
+    gather_logs(&job, digest);
+    report.run_failure = describe_ending(&digest->arena, job.ending.status);
+    report.decision =
+        decide_on_logs(&policy, digest, (struct run_facts){told->failed_codes, told->other_logs});
+    prepare_report(&report);
+    bool is_empty = !digest->rows.count && !digest->findings.count;
+    if (is_empty && report.shows_every_finding) {
+        say_notes(digest, report.shows_all);
     } else {
-        say_notes(&report.digest, report.shows_all);
+        fputs(output ? "" : "\n", stderr);
+        send_report(&report, output, stderr);
     }
-    if (!report.launches && !report.digest.rows.count && !report.digest.findings.count)
-        say_why_nothing_was_seen(program, &settings, &losses);
-    close_folder(&folder);
-    if (out != stderr)
-        close_output(out, output);
+    if (is_empty && !report.launches)
+        say_why_nothing_was_seen(digest, &job.settings, told);
+    close_folder(&job.folder);
 
-    /* A process whose status was ignored has escaped its own action. */
-    int status = policy_status(&report.digest, failed);
-    if (ending.status) {
-        status = end_like(ending);
-    } else if (failed) {
-        say(PREFIX "FAIL_ON: %s fails this run", failed);
-        status = settings.exit_code;
-    }
+    int status = announce_decision(&report.decision);
+    if (job.ending.status)
+        status = end_like(job.ending);
+    else if (!status && told->stopped_processes) /* its parent has ignored its status */
+        status = SMW_BAD_SETTING_STATUS;
     free_report(&report);
-    free_files(&logs);
-    smw_free_settings(&settings);
+    free_files(&job.logs);
+    smw_free_settings(&job.settings);
     return status;
 }
 
@@ -212,9 +243,11 @@ const struct command run_command = {
     .description =
         "Runs the program with the preload added to LD_PRELOAD, then reports on it and on every "
         "process that it started. Each setting has a flag, which beats its variable. The logs stay "
-        "in a fresh folder smemwatch-run.XXXXXX; with --log they are moved there at the end.\n"
+        "in a fresh folder smemwatch-run.XXXXXX; with --log they are joined under that name at the "
+        "end.\n"
         "Signals are passed on, and the exit status is the program's. A status of 0 becomes 86 if "
-        "any process's log has a finding of --fail-on, and 2 if a log is lost. It is 127 if the "
+        "any process's log has a finding of --fail-on, and 2 if the policy could not be evaluated, "
+        "as when a log is lost. It is 127 if the "
         "program is not found, and "
         "126 if it cannot be executed.",
     .examples =

@@ -30,10 +30,16 @@ static size_t add_last_replay(struct smw_shape_record *suspects, size_t count)
     return count;
 }
 
+/* A context keeps its fault for good, so only the first sight of one is reported. */
+static bool claim_report(void)
+{
+    return smw_process.phase == SMW_WATCHING && !atomic_exchange(&is_reported, true);
+}
+
 /* It makes no call to the driver, which may be in the middle of one. */
 static void report_fault(int result, const char *name)
 {
-    if (smw_process.phase != SMW_WATCHING || atomic_exchange(&is_reported, true))
+    if (!claim_report())
         return;
     struct smw_borrowed borrowed = smw_borrow_thread();
     struct smw_loaded_kernel none = {.kernel = &smw_unknown_kernel};
@@ -42,6 +48,7 @@ static void report_fault(int result, const char *name)
     event.shape.result = result;
     event.result_name = name;
     event.suspects = suspects;
+    event.has_unchecked_repeats = smw_process.settings.bounds == SMW_BOUNDS_FIRST;
     if (suspects)
         event.suspect_count =
             add_last_replay(suspects, smw_list_recent(suspects, MOST_SUSPECTS / 2));
@@ -54,6 +61,29 @@ SMW_COLD void smw_note_result(int result)
 {
     if (smw_is_fault(result) && !is_reported)
         report_fault(result, smw_result_name(result));
+}
+
+bool smw_claim_own_fault(int result)
+{
+    return smw_is_fault(result) && claim_report();
+}
+
+void smw_report_own_fault(int result, const struct smw_loaded_kernel *loaded,
+                          const struct smw_counter *counter, const struct smw_usage_figure *figure)
+{
+    /* Findings about NVIDIA's prebuilt kernels are exempt. A fault must not be, since the program's
+     * arguments are its usual cause. So only the message names such a kernel. */
+    struct smw_loaded_kernel subject = {.kernel = loaded->kernel, .device = loaded->device};
+    if (subject.kernel->record.prebuilt)
+        subject.kernel = &smw_unknown_kernel;
+    struct smw_shape_record culprit = smw_shape_record(counter);
+    struct smw_event event = smw_event_for(SMW_FAULT, NULL, &subject, result);
+    event.suspects = &culprit;
+    event.suspect_count = 1;
+    event.ran_alone = true;
+    if (figure)
+        event.usage = *figure;
+    smw_report_event(&event, &subject);
 }
 
 /* Such as "Returning 700 (CUDA_ERROR_ILLEGAL_ADDRESS) from cuCtxSynchronize". */

@@ -60,6 +60,7 @@ void smw_graph_replayed(const char *api, void *exec, int result)
     uint32_t correlation = smw_take_correlation();
     log_graph_if_new(api, exec);
     struct smw_replay replay = smw_count_replay(exec, result == SMW_SUCCESS);
+    /* At exit, measure/usage.c takes back the kernels that only repeat a checked shape. */
     if (result == SMW_SUCCESS && smw_process.settings.bounds)
         smw_count_unchecked(replay.kernel_count == SMW_UNKNOWN ? 1 : replay.kernel_count);
     if (result == SMW_SUCCESS && correlation) {

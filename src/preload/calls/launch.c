@@ -10,7 +10,7 @@
 #include "findings/report.h"
 #include "measure/measure.h"
 #include "output/record_call.h"
-#include "state/process.h"
+#include "state/gpu_turn.h"
 #include "state/recent.h"
 #include "state/streams.h"
 
@@ -18,14 +18,12 @@ SMW_COLD static void before_real_call(struct smw_launch *launch)
 {
     if (smw_process.settings.measure)
         smw_start_measuring();
-    if (!smw_process.settings.bounds) {
+    if (!smw_checks_launches()) {
         smw_apply_overrides(launch);
         return;
     }
     struct smw_borrowed borrowed = smw_borrow_thread();
-    smw_wait_for_turn(launch);
-    smw_apply_overrides(launch);
-    smw_prepare_check(launch);
+    smw_begin_check(launch);
     smw_return_thread(borrowed);
 }
 
@@ -33,10 +31,9 @@ SMW_COLD static void after_real_call(struct smw_launch *launch, int result)
 {
     struct smw_borrowed borrowed = smw_borrow_thread();
     launch->correlation = smw_take_correlation();
-    smw_finish_check(launch, result);
     smw_end_loan(&launch->loan);
-    if (launch->has_turn)
-        smw_leave_gpu();
+    if (smw_checks_launches())
+        smw_end_check(launch, result);
     smw_return_thread(borrowed);
 }
 
@@ -132,14 +129,26 @@ __attribute__((noinline)) static struct smw_counter *find_by_limit(const struct 
                : NULL;
 }
 
+static void read_launch(const struct smw_launch *launch, int result,
+                        struct smw_loaded_kernel *loaded, struct smw_event *event)
+{
+    if (launch->check && smw_recall_launch(launch, result, loaded, event))
+        return;
+    smw_take_shared_turn();
+    bool entered = smw_enter_context(launch->context);
+    *loaded = smw_kernel_in_context(launch->request.handle, vouches_for_handle(result));
+    *event = smw_launch_event(launch, loaded, result);
+    smw_leave_context(entered);
+    smw_end_turn();
+}
+
 static struct smw_counter *examine(struct smw_launch *launch, int result)
 {
     launch->api = claim_api(launch);
-    bool entered = smw_enter_context(launch->context);
-    struct smw_loaded_kernel loaded =
-        smw_kernel_in_context(launch->request.handle, vouches_for_handle(result));
-    struct smw_event event = smw_launch_event(launch, &loaded, result);
-    smw_leave_context(entered);
+    struct smw_loaded_kernel loaded;
+    struct smw_event event;
+    read_launch(launch, result, &loaded, &event);
+    event.ran_alone = launch->has_finished;
 
     struct smw_counter draft;
     struct smw_counter *counter = smw_judge_call(&event, &loaded, &draft);
@@ -147,10 +156,10 @@ static struct smw_counter *examine(struct smw_launch *launch, int result)
     struct smw_entry entry = entry_of(launch, counter);
     smw_record_call(&entry);
     smw_report_findings(&event, &loaded, counter);
-    if (result == SMW_SUCCESS && !launch->captured && counter != &draft)
+    if (result == SMW_SUCCESS && !launch->captured && !launch->has_finished && counter != &draft)
         smw_note_recent(counter);
-    if (smw_process.settings.bounds)
-        smw_record_check(launch, &loaded, counter);
+    if (smw_checks_launches())
+        smw_report_check(launch, &loaded, counter);
     if (counter == &draft)
         return NULL;
     if (result == SMW_SUCCESS && launch->has_key && loaded.kernel != &smw_unknown_kernel)
@@ -166,7 +175,11 @@ SMW_COLD static struct smw_counter *record_new_shape(struct smw_launch *launch, 
     smw_note_result(result);
     if (result == SMW_SUCCESS)
         smw_watch_for_faults();
-    struct smw_counter *counter = smw_is_runtime_first_try(result) ? NULL : examine(launch, result);
+    struct smw_counter *counter = NULL;
+    if (!smw_is_runtime_first_try(result))
+        counter = examine(launch, result);
+    else if (launch->check)
+        smw_report_check(launch, NULL, NULL);
     smw_return_thread(borrowed);
     return counter;
 }
@@ -182,7 +195,7 @@ struct smw_counter *smw_launch_end(struct smw_launch *launch, int result)
                    !smw_shape_cache_still_holds(&cached, launch->epoch)))
         cached.counter = find_by_limit(launch);
     if (SMW_USUALLY(cached.counter &&
-                    (!smw_process.settings.bounds || smw_is_done_with(cached.counter))))
+                    (!smw_checks_launches() || smw_take_as_repeat(launch, cached.counter))))
         return record_known_shape(launch, cached.counter);
     return record_new_shape(launch, result);
 }

@@ -1,87 +1,158 @@
 #include "calls/launch_check.h"
 
+#include <stdlib.h>
+
 #include "calls/fault.h"
 #include "calls/launch_event.h"
+#include "calls/launch_overrides.h"
+#include "check/libraries.h"
 #include "cuda/driver.h"
-#include "host/thread.h"
+#include "measure/bounds.h"
 #include "measure/usage.h"
-#include "state/process.h"
-#include "state/shape_cache.h"
+#include "state/gpu_turn.h"
 #include "state/streams.h"
 
-/* Apart from the launch, which every hook has to clear. */
-static SMW_THREAD_LOCAL struct smw_check check;
-
-bool smw_is_done_with(const struct smw_counter *counter)
-{
-    return smw_process.settings.bounds == SMW_BOUNDS_FIRST && counter->is_checked;
-}
+/* Kept out of `struct smw_launch`, which is zeroed on every launch, to keep the fast path small. */
+struct smw_check {
+    struct smw_loaded_kernel loaded;
+    struct smw_event event;
+    struct smw_bounds_probe probe;
+    bool is_probed; /* the launch runs instrumented, and alone */
+    bool is_measured;
+    struct smw_usage_figure figure;
+    int fault; /* the driver's result for the wait after the launch */
+    bool has_fault;
+};
 
 /* NCCL's kernels wait for those of other ranks and devices, which may not be launched yet. */
 static bool waits_for_others(const struct smw_kernel_record *kernel)
 {
-    return kernel->name && strstr(kernel->name, "nccl");
+    return smw_is_nccl_kernel(kernel->name);
 }
 
-static bool is_due(const struct smw_launch *launch)
+static bool is_checked_repeat(const struct smw_launch *launch)
 {
     struct smw_cached_shape cached;
+    return launch->has_key && smw_shape_cache_find(&launch->key, &cached) &&
+           smw_needs_no_check(cached.counter);
+}
+
+static bool is_due(const struct smw_check *check)
+{
     /* Waiting for the GPU would spoil a capture on any stream. */
-    if (smw_has_open_capture() || !launch->context ||
-        (launch->has_key && smw_shape_cache_find(&launch->key, &cached) &&
-         smw_is_done_with(cached.counter)))
+    return !smw_has_open_capture() && check->loaded.function && smw_event_is_sized(&check->event) &&
+           !waits_for_others(check->event.kernel) &&
+           smw_shape_needs_check(check->loaded.kernel, &check->event.shape);
+}
+
+/* Trades the thread's shared turn for the exclusive one. Returns whether the GPU is then idle, and
+ * the launch still due. */
+static bool get_gpu_alone(const struct smw_check *check)
+{
+    /* A kernel that is still running may need another thread's next launch in order to end. So most
+     * of the waiting is done first, while other threads can still launch. */
+    int fault = smw_wait_for_gpu();
+    smw_end_turn();
+    smw_take_exclusive_turn();
+    return !fault && is_due(check) && smw_wait_for_gpu() == SMW_SUCCESS;
+}
+
+/* Padding raises the limit, and must not let a launch by that would have been refused. */
+static bool is_within_limit(const struct smw_check *check)
+{
+    const struct smw_shape *shape = &check->event.shape;
+    return smw_event_dynamic(&check->event) <=
+           (smw_mode_sets_limit(shape->mode)
+                ? shape->dynamic_limit
+                : smw_read_attribute(&check->loaded, SMW_FUNC_MAX_DYNAMIC));
+}
+
+static void begin_in_context(struct smw_launch *launch, struct smw_check *check)
+{
+    check->loaded = smw_kernel_in_context(launch->request.handle, true);
+    check->event = smw_launch_event(launch, &check->loaded, SMW_SUCCESS);
+    bool is_alone = is_due(check) && get_gpu_alone(check);
+    smw_apply_overrides(launch);
+    check->event.shape.carveout_override = launch->carveout_override;
+    check->is_probed =
+        is_alone && !launch->refusal && is_within_limit(check) &&
+        smw_begin_bounds_probe(&check->probe, &check->loaded, &check->event, launch->stream);
+    if (check->is_probed)
+        launch->padded_bytes = check->probe.padding.dynamic_bytes;
+}
+
+void smw_begin_check(struct smw_launch *launch)
+{
+    bool may_be_due = launch->can_be_padded && !launch->captured && launch->context &&
+                      !is_checked_repeat(launch) && smw_start_bounds();
+    if (!launch->shares_turn)
+        smw_take_shared_turn();
+    launch->check = may_be_due ? calloc(1, sizeof *launch->check) : NULL;
+    if (!launch->check) {
+        smw_apply_overrides(launch);
+        return;
+    }
+    bool entered = smw_enter_context(launch->context);
+    begin_in_context(launch, launch->check);
+    smw_leave_context(entered);
+}
+
+static void end_probe(struct smw_launch *launch, struct smw_check *check, int result)
+{
+    /* Under CUDA_LAUNCH_BLOCKING, the launch call itself returns its kernel's fault. */
+    launch->has_finished = result == SMW_SUCCESS || smw_is_fault(result);
+    enum smw_probe_launch outcome = SMW_PROBE_REFUSED;
+    if (launch->has_finished)
+        outcome = launch->padded_bytes == check->probe.padding.dynamic_bytes
+                      ? SMW_PROBE_RAN
+                      : SMW_PROBE_RAN_UNPADDED;
+    bool entered = smw_enter_context(launch->context);
+    check->is_measured =
+        smw_end_bounds_probe(&check->probe, outcome, &check->figure, &check->fault);
+    smw_leave_context(entered);
+    /* This comes before the turn ends, or a waiting thread would see the fault first. */
+    check->has_fault = launch->has_finished && smw_claim_own_fault(check->fault);
+}
+
+void smw_end_check(struct smw_launch *launch, int result)
+{
+    if (launch->check && launch->check->is_probed)
+        end_probe(launch, launch->check, result);
+    if (!launch->shares_turn)
+        smw_end_turn();
+}
+
+bool smw_take_as_repeat(const struct smw_launch *launch, struct smw_counter *counter)
+{
+    if (launch->check || !smw_needs_no_check(counter))
         return false;
-    bool entered = smw_enter_context(launch->context);
-    struct smw_loaded_kernel loaded = smw_kernel_in_context(launch->request.handle, true);
-    struct smw_event event = smw_launch_event(launch, &loaded, SMW_SUCCESS);
-    smw_leave_context(entered);
-    return smw_event_is_sized(&event) && !waits_for_others(event.kernel) &&
-           (smw_process.settings.bounds == SMW_BOUNDS_ALL ||
-            !smw_was_checked(&loaded, &event.shape));
+    if (!launch->captured && !counter->has_unchecked_repeat)
+        counter->has_unchecked_repeat = true;
+    return true;
 }
 
-void smw_wait_for_turn(struct smw_launch *launch)
+bool smw_recall_launch(const struct smw_launch *launch, int result,
+                       struct smw_loaded_kernel *loaded, struct smw_event *event)
 {
-    if (!launch->can_be_padded || launch->captured)
-        return;
-    smw_start_bounds();
-    launch->is_alone = is_due(launch);
-    launch->has_turn = true;
-    smw_enter_gpu(launch->is_alone);
+    const struct smw_check *check = launch->check;
+    if (result != SMW_SUCCESS || launch->limit_before_bytes != SMW_UNKNOWN || launch->loan.handle ||
+        !smw_kernel_unchanged_since(check->loaded.kernel, launch->epoch))
+        return false;
+    *loaded = check->loaded;
+    *event = check->event;
+    event->api = launch->api;
+    return true;
 }
 
-void smw_prepare_check(struct smw_launch *launch)
-{
-    if (!launch->is_alone || launch->refusal)
-        return;
-    bool entered = smw_enter_context(launch->context);
-    struct smw_loaded_kernel loaded = smw_kernel_in_context(launch->request.handle, true);
-    struct smw_event event = smw_launch_event(launch, &loaded, SMW_SUCCESS);
-    /* Padding raises the limit, and must not let a launch by that would have been refused. */
-    int32_t limit = smw_mode_sets_limit(event.shape.mode)
-                        ? event.shape.dynamic_limit
-                        : smw_read_attribute(&loaded, SMW_FUNC_MAX_DYNAMIC);
-    if (loaded.function && smw_event_dynamic(&event) <= limit) {
-        check = (struct smw_check){0};
-        smw_begin_check(launch->check = &check, &loaded, &event);
-    }
-    smw_leave_context(entered);
-}
-
-void smw_finish_check(struct smw_launch *launch, int result)
-{
-    if (launch->check && check.is_running) {
-        bool entered = smw_enter_context(launch->context);
-        smw_end_check(&check, result);
-        smw_leave_context(entered);
-    }
-}
-
-void smw_record_check(const struct smw_launch *launch, const struct smw_loaded_kernel *loaded,
+void smw_report_check(struct smw_launch *launch, const struct smw_loaded_kernel *loaded,
                       struct smw_counter *counter)
 {
-    if (!launch->captured && counter->shape.result == SMW_SUCCESS)
-        smw_note_usage(loaded, counter, launch->check && check.has_usage ? &check.usage : NULL);
-    if (launch->check)
-        smw_note_result(check.fault);
+    const struct smw_check *check = launch->check;
+    const struct smw_usage_figure *figure = check && check->is_measured ? &check->figure : NULL;
+    if (counter && !launch->captured && (counter->shape.result == SMW_SUCCESS || figure))
+        smw_note_usage(loaded, counter, figure);
+    if (counter && check && check->has_fault)
+        smw_report_own_fault(check->fault, loaded, counter, figure);
+    free(launch->check);
+    launch->check = NULL;
 }

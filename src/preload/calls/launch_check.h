@@ -1,15 +1,26 @@
-/* Takes a launch through SMEMWATCH_BOUNDS. */
+/* Takes a launch through a check, for which it runs instrumented and with the GPU to itself.
+ *
+ * This is the part that does not depend on what is measured: which launches are due, the turn on
+ * the GPU, the one reading of the launch from the driver, and whose a fault is. */
 #pragma once
 
 #include "calls/launch_info.h"
 #include "state/counters.h"
 
-/* Before and after the overrides, which can raise the limit that the launch is held to. */
-void smw_wait_for_turn(struct smw_launch *launch);
-void smw_prepare_check(struct smw_launch *launch);
-/* After the real call, and once the launch has been recorded. */
-void smw_finish_check(struct smw_launch *launch, int result);
-void smw_record_check(const struct smw_launch *launch, const struct smw_loaded_kernel *loaded,
+/* Call these around the real call of every launch, if smw_checks_launches(). The first also applies
+ * the overrides, because they read the limit that another thread's check may have raised. It leaves
+ * `launch->check` NULL for a repeat that needs nothing more. */
+void smw_begin_check(struct smw_launch *launch);
+void smw_end_check(struct smw_launch *launch, int result);
+
+/* For a launch of a known shape, once it has ended. If there is nothing to report of it, this notes
+ * that the shape has run unchecked, and returns true. */
+bool smw_take_as_repeat(const struct smw_launch *launch, struct smw_counter *counter);
+/* For a launch that has a check. If what that read from the driver still describes the launch, this
+ * copies it and returns true. */
+bool smw_recall_launch(const struct smw_launch *launch, int result,
+                       struct smw_loaded_kernel *loaded, struct smw_event *event);
+/* Call once the launch is in the log, with a NULL counter if it is not to be. Reports what was
+ * measured or that nothing was, and frees the check. */
+void smw_report_check(struct smw_launch *launch, const struct smw_loaded_kernel *loaded,
                       struct smw_counter *counter);
-/* Whether a repeat of the shape needs none of this. */
-bool smw_is_done_with(const struct smw_counter *counter);

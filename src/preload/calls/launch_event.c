@@ -43,11 +43,19 @@ static void read_cluster(struct smw_event *event, const struct smw_loaded_kernel
                                             : cluster_attribute(loaded, SMW_FUNC_LARGE_CLUSTERS);
 }
 
+static bool is_unreadable(const struct smw_build *build, const struct smw_device *device)
+{
+    const struct smw_gpu *gpu = device ? &device->record.gpu : NULL;
+    const struct smw_gpu *row = gpu ? smw_gpu_by_capability(gpu->major, gpu->minor) : NULL;
+    return row && build->unreadable_on & smw_gpu_bit(row);
+}
+
 /* A kernel that was compiled for one block can be launched with a block of 1, which stands for it.
- */
+ * Only its code tells that launch from a real launch of one thread. */
 static void read_block(struct smw_event *event, const struct smw_loaded_kernel *loaded)
 {
-    const char *blocks = smw_build_of(loaded->parent ? loaded->parent : loaded->function).blocks;
+    struct smw_build build = smw_build_of(loaded->parent ? loaded->parent : loaded->function);
+    const char *blocks = build.blocks;
     struct smw_compiled_block compiled = {0};
     if (blocks && loaded->device && event->kernel->mangled)
         compiled = smw_find_block(blocks, event->kernel->mangled, &loaded->device->record.gpu);
@@ -62,7 +70,8 @@ static void read_block(struct smw_event *event, const struct smw_loaded_kernel *
     if (smw_volume(event->compiled_block))
         event->shape.block = event->compiled_block;
     else /* __block_size__ gives a kernel a cluster too, and the driver does show that. */
-        event->block_is_unknown = smw_volume(event->compiled_cluster);
+        event->block_is_unknown =
+            is_unreadable(&build, loaded->device) || smw_volume(event->compiled_cluster);
 }
 
 static void read_back(struct smw_event *event, const struct smw_loaded_kernel *loaded,

@@ -1,8 +1,8 @@
 /* One launch, or kernel node, that is in progress. */
 #pragma once
 
-#include "measure/bounds.h"
 #include "state/launch_key.h"
+#include "state/loan.h"
 
 struct smw_launch {
     const char *api;
@@ -13,6 +13,7 @@ struct smw_launch {
     bool stopped_in_runtime;   /* it did not reach the driver */
     bool can_change_attribute; /* the hook can replace a carveout that is given as one */
     bool can_be_padded;        /* the hook passes the padded bytes of a check */
+    bool shares_turn;          /* on the GPU, with the first launch of the same call */
     /* The shape of the node that is being changed, or NULL; and whether its hint stays. */
     const struct smw_shape *replaces;
     bool keeps_hint;
@@ -26,8 +27,9 @@ struct smw_launch {
     smw_epoch epoch;
     struct smw_shape_key key;
     struct smw_loan loan;
-    bool has_turn, is_alone; /* by smw_enter_gpu() */
-    struct smw_check *check; /* NULL unless SMEMWATCH_BOUNDS is checking it */
+    struct smw_check *check; /* see launch_check.h */
+    uint32_t padded_bytes;   /* to give the driver in place of the program's; 0 for none */
+    bool has_finished;       /* a check has waited for its end */
 
     uint32_t correlation; /* CUPTI's id of the real call; 0 unless SMEMWATCH_MEASURE is on */
 };
@@ -39,8 +41,18 @@ static inline bool smw_overrides_attribute(const struct smw_launch *launch)
            launch->can_change_attribute;
 }
 
-/* The dynamic bytes to give the driver in place of the program's; 0 for none. */
-static inline uint32_t smw_padded_bytes(const struct smw_launch *launch)
+/* The dynamic bytes that the hook is to pass on. */
+static inline unsigned smw_bytes_to_pass(const struct smw_launch *launch)
 {
-    return launch->check ? launch->check->padded_bytes : 0;
+    return launch->padded_bytes ? launch->padded_bytes : (unsigned)launch->request.dynamic_bytes;
+}
+
+/* If the driver has refused a padded launch, this drops the padding, and the hook must call again.
+ */
+static inline bool smw_retries_unpadded(struct smw_launch *launch, int result)
+{
+    if (SMW_USUALLY(result == SMW_SUCCESS || !launch->padded_bytes) || smw_is_fault(result))
+        return false;
+    launch->padded_bytes = 0;
+    return true;
 }

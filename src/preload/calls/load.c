@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "calls/triton.h"
-#include "callsite/libraries.h"
+#include "check/libraries.h"
 #include "host/read_file.h"
 #include "host/thread.h"
 #include "image/coverage.h"
@@ -45,6 +45,7 @@ void smw_code_loaded(void *owner, const void *image, const char *path)
         build = build_of_lone_image(smw_text_string(&facts.archs));
     build.archs = if_whole(&facts.archs);
     build.blocks = if_whole(&facts.blocks);
+    build.unreadable_on = ~facts.readable_on;
     smw_owner_born(owner, build);
     smw_text_free(&facts.archs);
     smw_text_free(&facts.blocks);

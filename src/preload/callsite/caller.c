@@ -133,7 +133,7 @@ static bool leaves_launch_path(struct smw_symbols *symbols, const char *call,
                                      SMW_MOST_INLINED)
                     : 0;
     for (int i = 0; i < count; i++) {
-        if (!smw_is_launch_path(path, places[i].function)) {
+        if (!smw_is_launch_path(path, &places[i])) {
             *found = places[i];
             return true;
         }
@@ -200,4 +200,23 @@ bool smw_is_runtime_first_try(int result)
     smw_find_caller(&caller, &stack, NULL, false);
     smw_text_free(&caller.name);
     return caller.through_runtime;
+}
+
+struct smw_short_stack smw_shorten_stack(const struct smw_stack *stack)
+{
+    struct smw_short_stack kept = {.by_pointer = stack->by_pointer,
+                                   .in_runtime_call = stack->in_runtime_call};
+    kept.count =
+        stack->count < (int)SMW_COUNT(kept.frames) ? stack->count : (int)SMW_COUNT(kept.frames);
+    memcpy(kept.frames, stack->frames, sizeof kept.frames);
+    return kept;
+}
+
+struct smw_stack smw_restore_stack(const struct smw_short_stack *kept)
+{
+    struct smw_stack stack = {.count = kept->count,
+                              .by_pointer = kept->by_pointer,
+                              .in_runtime_call = kept->in_runtime_call};
+    memcpy(stack.frames, kept->frames, sizeof kept->frames);
+    return stack;
 }

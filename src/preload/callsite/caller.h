@@ -5,11 +5,22 @@
 #include "log/record.h"
 
 struct smw_stack {
-    void *frames[16]; /* from the first outside us and the driver */
+    void *frames[32]; /* from the first outside us and the driver */
     int count;
     bool by_pointer;
     bool in_runtime_call;
 };
+
+/* The innermost part of one, for a stack that is kept for each of many kernels. */
+struct smw_short_stack {
+    void *frames[16];
+    int count;
+    bool by_pointer;
+    bool in_runtime_call;
+};
+
+struct smw_short_stack smw_shorten_stack(const struct smw_stack *stack);
+struct smw_stack smw_restore_stack(const struct smw_short_stack *kept);
 
 struct smw_caller {
     struct smw_frame frames[SMW_MAX_CALLERS];

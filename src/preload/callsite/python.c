@@ -2,95 +2,81 @@
 
 #include <stdlib.h>
 
-#define FILE_MARK "  File \""
-#define LINE_MARK "\", line "
-#define FUNCTION_MARK " in "
-#define INNERMOST_LINES 4
+#include "check/libraries.h"
 
-static void add_unescaped(struct smw_text *out, const char *start, const char *end)
+enum {
+    LAUNCHING_FRAMES = 4, /* a package makes its launch within this many of the innermost */
+};
+
+/* Whether it is under a folder such as lib/python3.12, or lib64/python3.14t. */
+static bool is_in_standard_library(const char *file)
 {
-    while (start < end) {
-        size_t digits = start[0] != '\\' ? 0 : start[1] == 'x' ? 2 : start[1] == 'u' ? 4 : 8;
-        char hex[9] = "";
-        if (!digits || strspn(start + 2, "0123456789abcdef") < digits) {
-            smw_text_add_bytes(out, start++, 1);
-            continue;
+    static const char *const parents[] = {"lib", "lib64"};
+    for (size_t i = 0; i < SMW_COUNT(parents); i++) {
+        for (const char *rest = file;
+             (rest = smw_after_components(rest, smw_word_of(parents[i])));) {
+            if (!smw_starts_with(rest, "/python3."))
+                continue;
+            const char *version = rest + strlen("/python3.");
+            size_t digits = strspn(version, "0123456789");
+            if (digits && (version[digits] == '/' || smw_starts_with(version + digits, "t/")))
+                return true;
         }
-        unsigned long point = strtoul(memcpy(hex, start + 2, digits), NULL, 16);
-        size_t length = point < 0x80 ? 1 : point < 0x800 ? 2 : point < 0x10000 ? 3 : 4;
-        char bytes[4];
-        for (size_t i = length - 1; i > 0; i--, point >>= 6)
-            bytes[i] = (char)(0x80 | (point & 0x3f));
-        bytes[0] = (char)(length == 1 ? point : 0xff00U >> length | point);
-        smw_text_add_bytes(out, bytes, length);
-        start += 2 + digits;
     }
+    return false;
 }
 
 /* Inductor's files are named for their hashes: c, and 51 characters of base 32. */
-static bool is_generated(const char *line)
+static bool is_from_inductor(const char *file)
 {
-    const char *ending = strstr(line, ".py" LINE_MARK);
-    return ending && ending - line > 53 && smw_starts_with(ending - 53, "/c") &&
-           strspn(ending - 51, "abcdefghijklmnopqrstuvwxyz234567") == 51;
+    const char *name = smw_base_name(file);
+    return name[0] == 'c' && strspn(name + 1, "abcdefghijklmnopqrstuvwxyz234567") == 51 &&
+           strcmp(name + 52, ".py") == 0;
 }
 
-/* How likely the frame is the user's own. */
-static int rank_of(const char *line)
+/* How likely a frame is the user's own. */
+enum owner {
+    SMEMWATCH,
+    LIBRARY,
+    UNKNOWN, /* such as "<string>": code that a library generated, or that of `python -c` */
+    USER,
+};
+
+static enum owner owner_of(const char *file)
 {
-    static const char *const others[] = {
-        "-packages/",         "/lib/python3", "/torchinductor_",  "\"<frozen ",
-        "\"<eval_with_key>",  "\"<shim>",     "/triton/runtime/", "/triton/compiler/",
-        "/triton/testing.py", "/torch/_",     "/torch/nn/",
-    };
-    for (size_t i = 0; i < SMW_COUNT(others); i++)
-        if (strstr(line, others[i]))
-            return 0;
-    /* "<string>" is code that a library generated, or else, if it is outermost, `python -c`. */
-    return is_generated(line) ? 0 : smw_starts_with(line, FILE_MARK "<") ? 1 : 2;
+    if (smw_starts_with(file, "<smemwatch>/"))
+        return SMEMWATCH;
+    if (smw_starts_with(file, "<frozen ") || smw_starts_with(file, "<eval_with_key>") ||
+        strcmp(file, "<shim>") == 0 || smw_is_in_python_package(file) ||
+        is_in_standard_library(file) || is_from_inductor(file))
+        return LIBRARY;
+    return file[0] == '<' ? UNKNOWN : USER;
 }
 
-void smw_add_python_caller(struct smw_text *out, const char *frames)
+void smw_add_python_caller(struct smw_text *out, const struct smw_python_frames *frames)
 {
-    struct smw_text dump = {0};
-    smw_text_add(&dump, frames);
-    const char *chosen = NULL;
-    char *rest = dump.data;
-    for (const char *line; rest && (line = strsep(&rest, "\n"));) {
-        if (!smw_starts_with(line, FILE_MARK) || strstr(line, "\"<smemwatch>"))
-            continue;
-        if (!chosen || rank_of(line) > rank_of(chosen) ||
-            (rank_of(line) == 1 && rank_of(chosen) == 1))
-            chosen = line;
+    const struct smw_python_frame *chosen = NULL;
+    enum owner best = SMEMWATCH;
+    for (size_t i = 0; i < frames->count; i++) {
+        enum owner owner = owner_of(frames->items[i].file);
+        /* Among the frames with no file, that of `python -c` is the outermost. */
+        if (owner > best || (owner == UNKNOWN && best == UNKNOWN)) {
+            chosen = &frames->items[i];
+            best = owner;
+        }
     }
-    const char *number = chosen ? strstr(chosen, LINE_MARK) : NULL;
-    const char *function = number ? strstr(number, FUNCTION_MARK) : NULL;
-    if (function) {
-        add_unescaped(out, function + strlen(FUNCTION_MARK), function + strlen(function));
-        smw_text_add(out, " (");
-        add_unescaped(out, chosen + strlen(FILE_MARK), number);
-        number += strlen(LINE_MARK);
-        smw_text_addf(out, ":%.*s)", (int)(function - number), number);
-    }
-    smw_text_free(&dump);
+    if (chosen)
+        smw_text_addf(out, "%s (%s:%d)", chosen->function, chosen->file, chosen->line);
 }
 
-bool smw_find_python_dialect(const char *frames, enum smw_dialect *dialect)
+bool smw_find_python_dialect(const struct smw_python_frames *frames, enum smw_dialect *dialect)
 {
-    static const struct {
-        const char *folder;
-        enum smw_dialect dialect;
-    } languages[] = {
-        {"/cupyx/jit/", SMW_CUPY_JIT}, {"/numba/cuda/", SMW_NUMBA}, {"/jax/_src/", SMW_JAX}};
-    /* The launch is made from the innermost frames. */
-    const char *end = frames;
-    for (int line = 0; line < INNERMOST_LINES && *end; line++)
-        end += strcspn(end + 1, "\n") + 1;
-    for (size_t i = 0; i < SMW_COUNT(languages); i++) {
-        if (memmem(frames, (size_t)(end - frames), languages[i].folder,
-                   strlen(languages[i].folder))) {
-            *dialect = languages[i].dialect;
-            return true;
+    static const enum smw_dialect languages[] = {SMW_CUPY_JIT, SMW_JAX, SMW_NUMBA};
+    for (size_t i = 0; i < frames->count && i < LAUNCHING_FRAMES; i++) {
+        for (size_t language = 0; language < SMW_COUNT(languages); language++) {
+            *dialect = languages[language];
+            if (smw_has_dialect(frames->items[i].file, *dialect))
+                return true;
         }
     }
     return false;

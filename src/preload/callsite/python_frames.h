@@ -1,9 +1,24 @@
-/* This thread's Python stack, without the interpreter's lock. Frameworks release that around a
- * launch, and taking it could deadlock; but the frames cannot change while the thread is in C. */
+/* A thread's Python stack. */
 #pragma once
 
-#include "base/text.h"
+#include <stddef.h>
 
-/* As faulthandler writes them, innermost first: `  File "a.py", line 4 in main`. The text is ASCII,
- * with \xNN, \uNNNN or \UNNNNNNNN for any other character. Adds nothing outside Python. */
-void smw_add_python_frames(struct smw_text *out);
+struct smw_python_frame {
+    char *file, *function;
+    int line;
+};
+
+/* Innermost first. All zeros is an empty stack. */
+struct smw_python_frames {
+    struct smw_python_frame *items;
+    size_t count;
+};
+
+/* Reads this thread's without the interpreter's lock. Frameworks release that around a launch, and
+ * taking it could deadlock; but the frames cannot change while the thread is in C. It adds nothing
+ * outside Python, or in a Python whose frames we do not know. */
+void smw_read_python_frames(struct smw_python_frames *frames);
+/* `file` and `function` are Python's strings. */
+void smw_add_python_frame(struct smw_python_frames *frames, const void *file, int line,
+                          const void *function);
+void smw_free_python_frames(struct smw_python_frames *frames);

@@ -42,6 +42,7 @@ enum {
     SMW_DEVICE_OPT_IN_BYTES = 97,
     SMW_DEVICE_BLOCKS_PER_SM = 106,
     SMW_DEVICE_RESERVED_BYTES = 111,
+    SMW_DEVICE_MPS_ENABLED = 133,
     SMW_DEVICE_OVERSIZED_BYTES = 150,
 };
 
@@ -60,6 +61,7 @@ enum {
 
 /* The first driver with each. An older one is not asked: sanitizers report a query that fails. */
 enum {
+    SMW_DRIVER_WITH_MPS_ATTRIBUTE = 12030,
     SMW_DRIVER_WITH_GREEN_CONTEXTS = 12040,
     SMW_DRIVER_WITH_LAUNCH_MODE = 13020,
     SMW_DRIVER_WITH_FUNC_MODE = 13040,

@@ -28,6 +28,12 @@ static inline void *smw_current_context(void)
     return SMW_ASK(cuCtxGetCurrent, &context) ? context : NULL;
 }
 
+/* Waits for all work of the current context, and returns the driver's result. */
+static inline int smw_wait_for_gpu(void)
+{
+    return smw_driver->cuCtxSynchronize ? smw_driver->cuCtxSynchronize() : SMW_NOT_FOUND;
+}
+
 /* Makes `context` current if it is not. Pass the answer to smw_leave_context(). */
 bool smw_enter_context(void *context);
 void smw_leave_context(bool entered);

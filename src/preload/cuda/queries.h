@@ -38,6 +38,8 @@
     /* Only under SMEMWATCH_BOUNDS, and outside a capture: */ \
     X(cuCtxGetId, (void *, unsigned long long *)) \
     X(cuCtxSynchronize, (void)) \
+    X(cuDevicePrimaryCtxRelease_v2, (int)) \
+    X(cuDevicePrimaryCtxRetain, (void **, int)) \
     X(cuFuncGetModule, (void **, void *)) \
     X(cuLaunchKernel, (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void **, void **)) \
     X(cuMemAlloc_v2, (unsigned long long *, size_t)) \

@@ -6,7 +6,10 @@
 
 enum {
     SMW_SANITIZER_LAUNCH_DOMAIN = 5,
+    SMW_SANITIZER_MEMCPY_DOMAIN = 6,
+    SMW_SANITIZER_MEMSET_DOMAIN = 7,
     SMW_SANITIZER_LAUNCH_BEGIN = 1,
+    SMW_SANITIZER_MBARRIER_INIT = 1,
     SMW_SANITIZER_MAX_LIMIT_REACHED = 10,
 };
 
@@ -23,7 +26,7 @@ struct smw_sanitizer_launch {
 /* X(the instruction's name in the API, its id, the function of patches.cu for it). */
 #define SMW_PATCH_TABLE(X) \
     X(SHARED_MEMORY_ACCESS,            4,  on_access) \
-    X(CUDA_BARRIER,                    13, on_barrier) \
+    X(CUDA_BARRIER,                    13, on_mbarrier) \
     X(MEMCPY_ASYNC,                    14, on_async_copy) \
     X(REMOTE_SHARED_MEMORY_ACCESS,     17, on_access) \
     X(MATRIX_MEMORY_ACCESS,            19, on_matrix_access) \
@@ -32,7 +35,6 @@ struct smw_sanitizer_launch {
     X(ASYNC_REDUCTION,                 27, on_async_reduction) \
     X(BULK_COPY_GLOBAL_TO_SHARED,      30, on_bulk_load) \
     X(MEMSET_SHARED,                   32, on_bulk_clear) \
-    X(MEMCPY_ASYNC_BARRIER,            34, on_copy_barrier) \
     X(BULK_COPY_SHARED_TO_GLOBAL,      35, on_bulk_store) \
     X(BULK_COPY_SHARED_TO_SHARED,      36, on_bulk_move) \
     X(BULK_REDUCTION_SHARED_TO_GLOBAL, 37, on_bulk_store) \

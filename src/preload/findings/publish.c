@@ -3,23 +3,25 @@
 #include "callsite/python.h"
 #include "callsite/python_frames.h"
 #include "check/finding.h"
+#include "check/libraries.h"
 #include "findings/tests.h"
 #include "host/output.h"
 #include "output/log.h"
 #include "state/opt_ins.h"
 
 static enum smw_dialect dialect_of(const struct smw_loaded_kernel *loaded,
-                                   const struct smw_caller *caller, const char *python_frames)
+                                   const struct smw_caller *caller,
+                                   const struct smw_python_frames *python_frames)
 {
     const char *binary = caller->frame_count ? caller->frames[0].binary : NULL;
     enum smw_dialect dialect;
-    if (binary && strstr(smw_base_name(binary), "xla_cuda"))
+    if (smw_has_dialect(binary, SMW_JAX))
         return SMW_JAX; /* which launches from threads of its own */
     if (!caller->through_runtime && smw_find_python_dialect(python_frames, &dialect))
         return dialect;
     if (caller->through_runtime)
         return SMW_RUNTIME_API;
-    if (binary && strstr(binary, "/cupy_backends/"))
+    if (smw_has_dialect(binary, SMW_CUPY_API))
         return SMW_CUPY_API;
     return loaded->handle_is_kernel ? SMW_KERNEL_API : SMW_FUNCTION_API;
 }
@@ -74,14 +76,15 @@ void smw_publish(struct smw_event *event, const struct smw_loaded_kernel *loaded
     struct smw_stack stack = {0};
     struct smw_text python_caller = {0};
     struct smw_text test = {0};
-    struct smw_text frames = {0};
+    struct smw_python_frames own_frames = {0};
+    const struct smw_python_frames *frames = &own_frames;
     if (event->action == SMW_TRITON_REFUSAL) {
-        smw_text_add(&frames, event->triton->python_frames);
+        frames = event->triton->python_frames;
     } else if (!smw_event_is_late(event)) {
         stack = smw_capture_stack();
-        smw_add_python_frames(&frames);
+        smw_read_python_frames(&own_frames);
     }
-    smw_add_python_caller(&python_caller, smw_text_string(&frames));
+    smw_add_python_caller(&python_caller, frames);
     if (event->action != SMW_MEASUREMENT)
         smw_add_pytest_test(&test);
     smw_codes grave = publication->exempt ? 0
@@ -91,7 +94,7 @@ void smw_publish(struct smw_event *event, const struct smw_loaded_kernel *loaded
     /* Reading a large library's symbols takes a fifth of a second, which a note or a suppressed
      * finding is not worth. */
     smw_find_caller(&caller, &stack, event->kernel, publication->failing || grave);
-    event->dialect = dialect_of(loaded, &caller, smw_text_string(&frames));
+    event->dialect = dialect_of(loaded, &caller, frames);
     struct smw_text setter = {0};
     if (is_about_limit(event) && smw_add_opt_in_history(loaded, event, grave, &setter) &&
         event->dialect <= SMW_CUPY_API)
@@ -117,7 +120,8 @@ void smw_publish(struct smw_event *event, const struct smw_loaded_kernel *loaded
         };
         publish(record, event, loaded, smw_text_string(&place), publication);
     }
-    struct smw_text *texts[] = {&place, &setter, &caller.name, &python_caller, &test, &frames};
+    smw_free_python_frames(&own_frames);
+    struct smw_text *texts[] = {&place, &setter, &caller.name, &python_caller, &test};
     for (size_t i = 0; i < SMW_COUNT(texts); i++)
         smw_text_free(texts[i]);
 }

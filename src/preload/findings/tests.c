@@ -9,14 +9,20 @@ static atomic_int tests_begun, running;
 static atomic_bool has_chosen_action, has_had_failure;
 static struct smw_text failures;
 
+/* A finding fails each test number once. A known shape is not judged again, so each number starts
+ * with none. */
+static void take_new_number(void)
+{
+    running = ++tests_begun;
+    if (has_had_failure)
+        smw_note_global_change();
+}
+
 void smw_begin_test(void)
 {
     const char *action = getenv("SMEMWATCH_ACTION");
     has_chosen_action = action && smw_word_of(action).length;
-    running = ++tests_begun;
-    /* A known shape is not judged again, so each test starts with none. */
-    if (has_had_failure)
-        smw_note_global_change();
+    take_new_number();
 }
 
 void smw_end_test(void)
@@ -49,6 +55,9 @@ struct smw_text smw_take_test_failures(void)
     struct smw_text taken = failures;
     failures = (struct smw_text){0};
     smw_unlock();
+    /* What follows may be another subtest, or a retry, which the same finding must fail again. */
+    if (taken.length && running)
+        take_new_number();
     return taken;
 }
 

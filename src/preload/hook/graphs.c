@@ -6,8 +6,7 @@
 #include "callsite/caller.h"
 #include "cuda/driver.h"
 #include "hook/table.h"
-#include "measure/bounds.h"
-#include "state/process.h"
+#include "state/gpu_turn.h"
 
 SMW_HANDLER(clone_graph)
 {
@@ -93,11 +92,9 @@ SMW_HANDLER(destroy_exec)
 
 SMW_HANDLER(replay)
 {
-    if (smw_process.settings.bounds)
-        smw_enter_gpu(false);
+    smw_take_shared_turn();
     int result = SMW_FORWARD(replay);
-    if (smw_process.settings.bounds)
-        smw_leave_gpu();
+    smw_end_turn();
     struct smw_borrowed borrowed = smw_borrow_thread();
     if (!smw_is_runtime_first_try(result))
         smw_graph_replayed(smw_claim_api(SMW_GRAPH_CALL, call->api), exec, result);

@@ -6,40 +6,37 @@
 #include "base/hot.h"
 #include "hook/table.h"
 #include "process/exit.h"
+#include "state/gpu_turn.h"
 #include "state/graph_nodes.h"
 #include "state/handles.h"
 
-static void begin(struct smw_launch *launch, const struct smw_call *call,
-                  struct smw_launch_request request, void *stream, bool can_be_padded)
+static void describe(struct smw_launch *launch, const struct smw_call *call,
+                     struct smw_launch_request request, void *stream)
 {
     bool is_per_thread = !stream && call->null_stream == SMW_PER_THREAD;
     *launch = (struct smw_launch){.api = call->api,
                                   .request = request,
                                   .stream = is_per_thread ? SMW_STREAM_PER_THREAD : stream,
-                                  .can_change_attribute = true,
-                                  .can_be_padded = can_be_padded};
+                                  .can_change_attribute = true};
+}
+
+static void begin(struct smw_launch *launch, const struct smw_call *call,
+                  struct smw_launch_request request, void *stream, bool can_be_padded)
+{
+    describe(launch, call, request, stream);
+    launch->can_be_padded = can_be_padded;
     smw_launch_begin(launch);
 }
 
 static int end(struct smw_launch *launch, int result)
 {
     struct smw_counter *counter = smw_launch_end(launch, result);
-    if (SMW_RARELY(launch->is_alone))
+    if (SMW_RARELY(smw_checks_launches()))
         smw_end_if_bounds_failed();
     if (SMW_RARELY(launch->captured) && result == SMW_SUCCESS)
         smw_keep_captured_node(launch->stream, smw_node_of(NULL, launch, counter));
     return result;
 }
-
-/* Makes a checked launch with its padded bytes. If the driver refuses those, it gets its own. */
-#define TRY_PADDED(watched, handler, passed)                                                       \
-    if (SMW_RARELY(smw_padded_bytes(&(watched)))) {                                                \
-        (passed) = smw_padded_bytes(&(watched));                                                   \
-        if (SMW_FORWARD(handler) == SMW_SUCCESS)                                                   \
-            return end(&(watched), SMW_SUCCESS);                                                   \
-        (passed) = (unsigned)(watched).request.dynamic_bytes;                                      \
-        smw_drop_padding((watched).check);                                                         \
-    }
 
 static inline struct smw_launch_request plain_request(void *handle, SMW_GRID_AND_BLOCK,
                                                       unsigned bytes)
@@ -52,8 +49,12 @@ SMW_HANDLER(launch)
 {
     struct smw_launch launch;
     begin(&launch, call, plain_request(handle, gx, gy, gz, bx, by, bz, bytes), stream, true);
-    TRY_PADDED(launch, launch, bytes)
-    return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch));
+    int result;
+    do {
+        bytes = smw_bytes_to_pass(&launch);
+        result = SMW_FORWARD_UNLESS_REFUSED(launch, launch);
+    } while (smw_retries_unpadded(&launch, result));
+    return end(&launch, result);
 }
 
 SMW_HANDLER(launch_cooperative)
@@ -62,8 +63,12 @@ SMW_HANDLER(launch_cooperative)
     struct smw_launch_request request = plain_request(handle, gx, gy, gz, bx, by, bz, bytes);
     request.cooperative = true;
     begin(&launch, call, request, stream, true);
-    TRY_PADDED(launch, launch_cooperative, bytes)
-    return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch_cooperative));
+    int result;
+    do {
+        bytes = smw_bytes_to_pass(&launch);
+        result = SMW_FORWARD_UNLESS_REFUSED(launch, launch_cooperative);
+    } while (smw_retries_unpadded(&launch, result));
+    return end(&launch, result);
 }
 
 bool smw_apply_attribute(struct smw_launch_request *request, int id,
@@ -95,8 +100,12 @@ SMW_COLD static int launch_with(const struct smw_call *call, struct smw_launch *
 {
     void *handle = launch->request.handle;
     const struct smw_cu_launch_config *config = &changed;
-    TRY_PADDED(*launch, launch_ex, changed.dynamic_bytes)
-    return end(launch, SMW_FORWARD_UNLESS_REFUSED(*launch, launch_ex));
+    int result;
+    do {
+        changed.dynamic_bytes = smw_bytes_to_pass(launch);
+        result = SMW_FORWARD_UNLESS_REFUSED(*launch, launch_ex);
+    } while (smw_retries_unpadded(launch, result));
+    return end(launch, result);
 }
 
 /* Makes the launch with SMEMWATCH_CARVEOUT's percentage in place of its own attribute. */
@@ -137,7 +146,7 @@ SMW_HANDLER(launch_ex)
     if (SMW_RARELY(smw_overrides_attribute(&launch)) && config && config->attributes &&
         config->attribute_count)
         return launch_overridden(call, &launch, *config, arguments, extra);
-    if (SMW_RARELY(launch.check) && config)
+    if (SMW_RARELY(launch.padded_bytes) && config)
         return launch_with(call, &launch, *config, arguments, extra);
     return end(&launch, SMW_FORWARD_UNLESS_REFUSED(launch, launch_ex));
 }
@@ -153,7 +162,9 @@ SMW_HANDLER(launch_on_devices)
                                              .grid = launches[i].grid,
                                              .block = launches[i].block,
                                              .cooperative = true};
-        begin(&watched[i], call, request, launches[i].stream, false);
+        describe(&watched[i], call, request, launches[i].stream);
+        watched[i].shares_turn = i > 0;
+        smw_launch_begin(&watched[i]);
     }
     int result = SMW_FORWARD(launch_on_devices);
     for (unsigned i = 0; watched && i < count; i++)

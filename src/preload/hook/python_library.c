@@ -3,12 +3,17 @@
 #include <unistd.h>
 
 #include "calls/triton.h"
+#include "callsite/python_frames.h"
 #include "check/verdict.h"
 #include "findings/tests.h"
+#include "hook/python_wrappers.h"
+#include "host/clock.h"
 #include "host/output.h"
+#include "output/run_link.h"
 #include "override/emulation.h"
 #include "process/exit.h"
 #include "process/start.h"
+#include "python/child.h"
 #include "python/sources.h"
 
 #define FUNCTION(name)                                                                             \
@@ -63,10 +68,59 @@ FUNCTION(failed_status)
     return GIVE("i", settings_with(SMW_SETTING_EXIT_CODE).exit_code);
 }
 
+FUNCTION(has_failed)
+{
+    return GIVE("i", smw_status_by_policy(0) != 0);
+}
+
 FUNCTION(source)
 {
     const char *name;
     return TAKE("s", &name) ? GIVE("s", smw_python_source(name)) : NULL;
+}
+
+/* Returns false if a signal's handler has raised an exception. */
+static bool await_child(const struct smw_child *child, double seconds, struct smw_text *output,
+                        bool *is_late)
+{
+    int64_t deadline = 0;
+    for (bool has_more = true; has_more && !*is_late;) {
+        void *thread = smw_py.PyEval_SaveThread();
+        has_more = smw_read_child(child, output);
+        smw_py.PyEval_RestoreThread(thread);
+        if (smw_py.PyErr_CheckSignals() != 0)
+            return false;
+        *is_late = has_more && smw_has_waited(&deadline, (int64_t)(seconds * SMW_SECOND_NS));
+    }
+    return true;
+}
+
+/* It is in C so that no exception can come between the child's start and its end. */
+FUNCTION(ask_child)
+{
+    const char *python, *request;
+    double seconds = SMW_CHILD_SECONDS;
+    if (!TAKE("ys|d", &python, &request, &seconds))
+        return NULL;
+    struct smw_text output = {0};
+    struct smw_text why = {0};
+    struct smw_child child;
+    bool is_late = false;
+    int error = smw_start_child(&child, python, true, request);
+    bool is_interrupted = !error && !await_child(&child, seconds, &output, &is_late);
+    if (error)
+        smw_text_addf(&why, "could not be started: %s", smw_error_text(error));
+    else if (is_late)
+        smw_text_addf(&why, "gave no answer in %g s", seconds);
+    else
+        smw_text_add(&why, "ended with no answer");
+    if (!error)
+        smw_end_child(&child);
+    void *result =
+        is_interrupted ? NULL : GIVE("(ys)", smw_text_string(&output), smw_text_string(&why));
+    smw_text_free(&output);
+    smw_text_free(&why);
+    return result;
 }
 
 FUNCTION(real_arch)
@@ -107,6 +161,7 @@ FUNCTION(cannot_emulate)
         "error: SMEMWATCH_EMULATE: Triton's code for sm_%d cannot run on the real GPU (%s: %s); "
         "SMEMWATCH_TARGETS=sm_%d judges it without running it",
         number, kernel, why, number);
+    smw_note_stop();
     smw_exit_at_once(smw_finish(SMW_BAD_SETTING_STATUS));
 }
 
@@ -155,6 +210,21 @@ static unsigned place_of(const char *name, const char *const *names, size_t coun
     return (unsigned)count;
 }
 
+static bool take_frames(struct smw_python_frames *frames, void *list)
+{
+    for (ptrdiff_t i = 0; i < smw_py.PyList_Size(list); i++) {
+        void *file, *function;
+        int line;
+        if (!smw_py.PyArg_ParseTuple(smw_py.PyList_GetItem(list, i), "UiU", &file, &line,
+                                     &function)) {
+            smw_free_python_frames(frames);
+            return false;
+        }
+        smw_add_python_frame(frames, file, line, function);
+    }
+    return true;
+}
+
 FUNCTION(refused)
 {
     static const char *const origins[] = {"launch",   "autotuner", "either",
@@ -164,10 +234,14 @@ FUNCTION(refused)
     struct smw_triton_refusal refusal = {0};
     long required, limit, stages_bytes;
     int in_loops;
-    if (!TAKE("sss(sll)(ilpz)ss", &kernel, &origin, &outcome, &refusal.resource, &required, &limit,
+    void *frame_list;
+    struct smw_python_frames frames = {0};
+    if (!TAKE("sss(sll)(ilpz)sO", &kernel, &origin, &outcome, &refusal.resource, &required, &limit,
               &refusal.stages, &stages_bytes, &in_loops, &refusal.why_unknown, &refusal.tiles,
-              &refusal.python_frames))
+              &frame_list) ||
+        !take_frames(&frames, frame_list))
         return NULL;
+    refusal.python_frames = &frames;
     refusal.required = required;
     refusal.limit = limit;
     refusal.stages_bytes = stages_bytes;
@@ -180,6 +254,7 @@ FUNCTION(refused)
         smw_return_thread(borrowed);
         smw_act_on_policy();
     }
+    smw_free_python_frames(&frames);
     return GIVE("");
 }
 
@@ -212,7 +287,9 @@ const struct smw_py_method smw_python_library[] = {
     ROW(emulated_arch),
     ROW(lowers_stages),
     ROW(failed_status),
+    ROW(has_failed),
     ROW(source),
+    ROW(ask_child),
     ROW(real_arch),
     ROW(fits),
     ROW(cannot_watch),
@@ -224,5 +301,7 @@ const struct smw_py_method smw_python_library[] = {
     ROW(begin_test),
     ROW(take_failures),
     ROW(end_test),
+    {"call_after", smw_python_call_after, SMW_PY_VARARGS, NULL},
+    {"call_until_set", smw_python_call_until_set, SMW_PY_VARARGS, NULL},
     {0},
 };

@@ -6,6 +6,7 @@
 #include "host/loader.h"
 #include "host/thread.h"
 #include "measure/bounds.h"
+#include "output/run_link.h"
 #include "override/emulation.h"
 #include "process/exit.h"
 
@@ -20,8 +21,10 @@ SMW_HANDLER(init)
     int result = SMW_FORWARD(init);
     if (result == SMW_SUCCESS)
         smw_process.cuda_initialised = true;
-    if (result == SMW_SUCCESS && smw_is_emulating() && !smw_can_emulate())
+    if (result == SMW_SUCCESS && smw_is_emulating() && !smw_can_emulate()) {
+        smw_note_stop();
         smw_exit_at_once(SMW_BAD_SETTING_STATUS);
+    }
     return result;
 }
 

@@ -1,46 +1,50 @@
 #include "measure/bounds.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "cuda/driver.h"
+#include "host/thread.h"
 #include "measure/high_mark.h"
-#include "model/search.h"
+#include "measure/paint.h"
+#include "state/gpu_turn.h"
 #include "state/process.h"
-
-#define PROBE "smemwatch_find_dynamic_start"
-
-/* Where the reserved bytes lie differs by GPU. */
-static const char probe_ptx[] = ".version 6.3\n.target sm_50\n.address_size 64\n"
-                                ".extern .shared .align 16 .b8 dynamic[];\n"
-                                ".visible .entry " PROBE "(.param .u64 out) {\n"
-                                ".reg .u64 to;\n.reg .u32 start;\n"
-                                "ld.param.u64 to, [out];\nmov.u32 start, dynamic;\n"
-                                "and.b32 start, start, 0xffffff;\nst.u32 [to], start;\nret;\n}\n";
 
 /* What a context needs for its checks. The driver frees its parts with the context. */
 struct smw_workspace {
     struct smw_workspace *next;
     unsigned long long context_id;
-    unsigned long long mark;
-    uint32_t *end_on_host;
-    uint32_t static_start;
+    void *patched_context; /* see context_for_patches() */
+    unsigned long long patched_context_id;
+    unsigned long long mark; /* a struct smw_high_mark on the device */
+    uint32_t *overrun_end_on_host;
+    struct smw_painter painter;
 };
 
-static pthread_rwlock_t gpu = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
-static struct smw_workspace *workspaces; /* under that, held alone */
+static struct smw_workspace *workspaces; /* only the thread that has the GPU alone uses them */
+static pthread_mutex_t starting = SMW_MUTEX_INITIALIZER;
 static atomic_bool is_started;
 static const char *_Atomic failure;
 
-void smw_start_bounds(void)
+static void start(void)
 {
-    if (is_started || atomic_exchange(&is_started, true))
-        return;
     static struct smw_text why;
     if (smw_process.settings.measure)
         failure = "it cannot run with SMEMWATCH_MEASURE, since its padding changes the carveout";
     else if (!smw_sanitizer_start(&why))
         failure = smw_text_string(&why);
+    is_started = true;
+}
+
+bool smw_start_bounds(void)
+{
+    /* The start loads a library. A thread that launches from a constructor holds the loader's lock,
+     * so it cannot wait for ever: it gives up, and its launch counts as unchecked. */
+    if (!is_started && smw_lock_if_possible(&starting)) {
+        if (!is_started)
+            start();
+        pthread_mutex_unlock(&starting);
+    }
+    return is_started && !failure;
 }
 
 const char *smw_bounds_failure(void)
@@ -48,45 +52,47 @@ const char *smw_bounds_failure(void)
     return failure;
 }
 
-void smw_enter_gpu(bool alone)
+/* The API neither takes patches for a green context nor reads its code, but does both for the
+ * primary context that it belongs to. */
+static void *context_for_patches(const struct smw_device *device)
 {
-    (alone ? pthread_rwlock_wrlock : pthread_rwlock_rdlock)(&gpu);
+    void *primary;
+    if (!smw_is_green_context(device) ||
+        !SMW_ASK(cuDevicePrimaryCtxRetain, &primary, device->record.ordinal))
+        return smw_current_context();
+    /* The green context holds a reference of its own. */
+    (void)SMW_ASK(cuDevicePrimaryCtxRelease_v2, device->record.ordinal);
+    return primary;
 }
 
-void smw_leave_gpu(void)
-{
-    pthread_rwlock_unlock(&gpu);
-}
-
-static int wait_for_gpu(void)
-{
-    return smw_driver->cuCtxSynchronize ? smw_driver->cuCtxSynchronize() : SMW_NOT_FOUND;
-}
-
-static bool set_up(struct smw_workspace *workspace)
+static bool add_patches_once(struct smw_workspace *workspace, const struct smw_device *device)
 {
     static struct smw_text why;
-    void *module;
-    void *probe;
-    if (!smw_add_patches(smw_current_context(), &why)) {
-        failure = smw_text_string(&why);
+    void *context = workspace->patched_context = context_for_patches(device);
+    (void)SMW_ASK(cuCtxGetId, context, &workspace->patched_context_id);
+    for (const struct smw_workspace *other = workspaces; other; other = other->next)
+        if (other->patched_context_id == workspace->patched_context_id)
+            return true;
+    if (smw_add_patches(context, &why))
+        return true;
+    failure = smw_text_string(&why);
+    return false;
+}
+
+static bool set_up(struct smw_workspace *workspace, const struct smw_device *device)
+{
+    if (!add_patches_once(workspace, device))
         return false;
-    }
     bool is_ready =
         SMW_ASK(cuMemAlloc_v2, &workspace->mark, sizeof(struct smw_high_mark)) &&
-        SMW_ASK(cuMemHostAlloc, (void **)&workspace->end_on_host, sizeof(uint32_t), 0) &&
-        SMW_ASK(cuModuleLoadData, &module, probe_ptx) &&
-        SMW_ASK(cuModuleGetFunction, &probe, module, PROBE) &&
-        SMW_ASK(cuLaunchKernel, probe, 1, 1, 1, 1, 1, 1, 16, NULL, (void *[]){&workspace->mark},
-                NULL) &&
-        wait_for_gpu() == SMW_SUCCESS &&
-        SMW_ASK(cuMemcpyDtoH_v2, &workspace->static_start, workspace->mark, sizeof(uint32_t));
+        SMW_ASK(cuMemHostAlloc, (void **)&workspace->overrun_end_on_host, sizeof(uint32_t), 0) &&
+        smw_set_up_painter(&workspace->painter, device);
     if (!is_ready)
-        failure = "the driver could not give it a few bytes of memory, or run its one kernel";
+        failure = "the driver could not give it a few bytes of memory, or run its own kernels";
     return is_ready;
 }
 
-static struct smw_workspace *find_workspace(void)
+static struct smw_workspace *find_workspace(const struct smw_device *device)
 {
     unsigned long long id;
     if (!SMW_ASK(cuCtxGetId, smw_current_context(), &id)) {
@@ -99,89 +105,113 @@ static struct smw_workspace *find_workspace(void)
     struct smw_workspace *workspace = malloc(sizeof *workspace);
     if (workspace)
         *workspace = (struct smw_workspace){.next = workspaces, .context_id = id};
-    if (workspace && set_up(workspace))
+    if (workspace && set_up(workspace, device))
         return workspaces = workspace;
     free(workspace);
     return NULL;
 }
 
-/* All that a block can have, unless its blocks may wait for each other: those that the SMs held at
- * once must then still be held. */
-static int64_t most_dynamic_bytes(const struct smw_device_record *device,
-                                  const struct smw_event *event)
+static bool reset_mark(const struct smw_workspace *workspace, const struct smw_evidence *evidence)
 {
-    struct smw_request request = smw_event_request(event);
-    int64_t blocks = smw_volume(event->grid);
-    int64_t per_sm = (blocks + smw_event_sms(event) - 1) / smw_event_sms(event);
-    bool may_wait = event->cooperative || event->kernel->prebuilt || blocks % device->sm_count == 0;
-    bool is_resident = per_sm <= smw_promised_blocks(&device->gpu, &request);
-    request.shared_bytes = device->gpu.max_block_bytes;
-    if (may_wait && is_resident && per_sm > 1)
-        request.shared_bytes = smw_bytes_for_promise(&device->gpu, request, (int)per_sm);
-    return request.shared_bytes - event->kernel->static_bytes;
+    struct smw_high_mark mark = {.requested_end = evidence->requested_end,
+                                 .given_end = evidence->given_end,
+                                 .overrun_end_on_host = workspace->overrun_end_on_host};
+    *workspace->overrun_end_on_host = 0;
+    return SMW_ASK(cuMemcpyHtoD_v2, workspace->mark, &mark, sizeof mark);
 }
 
-static void pad(struct smw_check *check, const struct smw_loaded_kernel *loaded,
-                const struct smw_event *event)
+static void restore_kernel(const struct smw_bounds_probe *probe)
 {
-    int64_t bytes = most_dynamic_bytes(&loaded->device->record, event);
-    if (bytes < smw_event_dynamic(event))
-        return;
-    bool is_allowed = bytes <= smw_read_attribute(loaded, SMW_FUNC_MAX_DYNAMIC);
-    if (!is_allowed)
-        check->limit = smw_lend(loaded, SMW_FUNC_MAX_DYNAMIC, (int32_t)bytes);
-    check->padded_bytes = is_allowed || check->limit.handle ? (uint32_t)bytes : 0;
+    smw_unpatch(&probe->patching);
+    smw_end_padding(&probe->padding);
 }
 
-void smw_begin_check(struct smw_check *check, const struct smw_loaded_kernel *loaded,
-                     const struct smw_event *event)
+bool smw_begin_bounds_probe(struct smw_bounds_probe *probe, const struct smw_loaded_kernel *loaded,
+                            const struct smw_event *event, void *stream)
 {
-    check->fault = wait_for_gpu();
-    struct smw_workspace *workspace = check->fault || failure ? NULL : find_workspace();
+    struct smw_workspace *workspace = failure ? NULL : find_workspace(loaded->device);
     if (!workspace)
-        return;
-    struct smw_code_traits traits = smw_read_code_traits(loaded->function, event->kernel->mangled,
-                                                         loaded->device->record.gpu.major);
-    if (!traits.reads_own_size)
-        pad(check, loaded, event);
-    check->usage.is_lower_bound = traits.has_unseen_kinds || !check->padded_bytes;
+        return false;
+    struct smw_painter *painter = &workspace->painter;
+    *probe = (struct smw_bounds_probe){
+        .workspace = workspace, .patching.data = workspace->mark, .stream = stream};
+    struct smw_evidence *evidence = &probe->evidence;
     /* The driver's static size ends where the dynamic array starts, whatever its alignment. */
-    check->dynamic_start = workspace->static_start + (uint32_t)event->kernel->static_bytes;
-    uint32_t given = check->padded_bytes ? check->padded_bytes : (uint32_t)smw_event_dynamic(event);
-    struct smw_high_mark mark = {0, check->dynamic_start + given, workspace->end_on_host};
-    *workspace->end_on_host = 0;
-    check->workspace = workspace;
-    check->patching.mark = workspace->mark;
-    check->is_running = true;
-    if (SMW_ASK(cuMemcpyHtoD_v2, workspace->mark, &mark, sizeof mark) &&
-        wait_for_gpu() == SMW_SUCCESS)
-        smw_patch_next_launch(&check->patching, loaded->function);
-}
+    evidence->dynamic_start = painter->window_start + (uint32_t)event->kernel->static_bytes;
+    evidence->requested_end = evidence->dynamic_start + (uint32_t)smw_event_dynamic(event);
+    evidence->window_end = painter->window_start + painter->window_bytes;
+    evidence->is_prebuilt = event->kernel->prebuilt;
+    bool entered = smw_enter_context(workspace->patched_context);
+    evidence->reads_own_size = smw_kernel_reads_own_size(loaded->function, event->kernel->mangled,
+                                                         loaded->device->record.gpu.major);
+    smw_leave_context(entered);
+    if (!evidence->reads_own_size)
+        probe->padding = smw_pad(loaded, event);
+    evidence->given_end = probe->padding.dynamic_bytes
+                              ? evidence->dynamic_start + probe->padding.dynamic_bytes
+                              : evidence->requested_end;
 
-void smw_drop_padding(struct smw_check *check)
-{
-    check->padded_bytes = 0;
-    check->usage.is_lower_bound = true;
-}
-
-void smw_end_check(struct smw_check *check, int result)
-{
-    uint32_t end = 0;
-    check->fault = wait_for_gpu();
-    if (check->fault || !SMW_ASK(cuMemcpyDtoH_v2, &end, check->workspace->mark, sizeof end)) {
-        end = *check->workspace->end_on_host;
-        check->usage.is_lower_bound = true;
+    /* A block with fewer bytes than the painter's can lie anywhere in the SM's shared memory. */
+    bool can_paint = evidence->given_end == evidence->window_end && !painter->shares_sms;
+    evidence->paint = painter->shares_sms ? SMW_PAINT_SHARED_SMS : SMW_PAINT_NOT_USED;
+    /* The wait comes last, so that other work has either ended by then or is noticed. */
+    if (!smw_patch(&probe->patching, loaded->function) || !reset_mark(workspace, evidence) ||
+        (can_paint && !smw_reset_painter(painter)) || smw_wait_for_gpu() != SMW_SUCCESS) {
+        restore_kernel(probe);
+        return false;
     }
-    smw_unpatch();
-    smw_end_loan(&check->limit);
-    check->has_usage = result == SMW_SUCCESS && check->patching.has_mark;
-    check->usage.is_lower_bound |= check->patching.misses_a_kind;
-    check->usage.dynamic_bytes =
-        end > check->dynamic_start ? (int32_t)(end - check->dynamic_start) : 0;
+    probe->is_painted = can_paint && smw_paint(painter, stream);
+    smw_await_launch(&probe->patching);
+    return true;
+}
+
+/* After a fault, only what the patches sent to the host is left. */
+static void collect_mark(struct smw_bounds_probe *probe, int fault)
+{
+    const struct smw_workspace *workspace = probe->workspace;
+    struct smw_evidence *evidence = &probe->evidence;
+    struct smw_high_mark mark;
+    evidence->misses_a_kind = probe->patching.misses_a_kind;
+    evidence->faulted = fault || !SMW_ASK(cuMemcpyDtoH_v2, &mark, workspace->mark, sizeof mark);
+    if (evidence->faulted) {
+        evidence->access_end = *workspace->overrun_end_on_host;
+        return;
+    }
+    /* A kernel that runs past one of its buffers in global memory can write over the mark. */
+    evidence->mark_was_overwritten = mark.requested_end != evidence->requested_end ||
+                                     mark.overrun_end_on_host != workspace->overrun_end_on_host;
+    if (evidence->mark_was_overwritten)
+        return;
+    evidence->access_end = mark.access_end;
+    evidence->operand_row_end = mark.operand_row_end;
+    evidence->mbarrier_init_end = mark.mbarrier_init_end;
+    evidence->mbarrier_use_end = mark.mbarrier_use_end;
+    evidence->used_mbarrier = mark.used_mbarrier;
+}
+
+bool smw_end_bounds_probe(struct smw_bounds_probe *probe, enum smw_probe_launch launch,
+                          struct smw_usage_figure *figure, int *fault)
+{
+    struct smw_painter *painter = &probe->workspace->painter;
+    struct smw_evidence *evidence = &probe->evidence;
+    smw_await_launch(NULL);
+    bool has_paint =
+        probe->is_painted && launch == SMW_PROBE_RAN && smw_read_paint(painter, probe->stream);
+    *fault = smw_wait_for_gpu();
+    collect_mark(probe, *fault);
+    if (has_paint && !evidence->faulted && !evidence->mark_was_overwritten)
+        smw_collect_paint(painter, evidence);
+    evidence->saw_other_work = smw_saw_other_work();
+    if (launch == SMW_PROBE_RAN_UNPADDED)
+        evidence->given_end = evidence->requested_end;
+    restore_kernel(probe);
+    *figure = smw_usage_from(evidence);
+    return launch != SMW_PROBE_REFUSED && probe->patching.has_data;
 }
 
 void smw_bounds_after_fork(void)
 {
-    gpu = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    starting = (pthread_mutex_t)SMW_MUTEX_INITIALIZER;
     workspaces = NULL;
+    smw_gpu_turn_after_fork();
 }

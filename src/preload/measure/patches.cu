@@ -1,4 +1,5 @@
 // The device functions that the Compute Sanitizer API calls before each access to shared memory.
+#include "../cuda/sanitizer_abi.h"
 #include "high_mark.h"
 
 namespace
@@ -8,22 +9,33 @@ namespace
 constexpr uint32_t OFFSET_MASK = 0xffffff;
 // cuDNN sends the accesses that it wants discarded to the top of the window.
 constexpr uint32_t DISCARDED_FROM = 0x800000;
-constexpr uint32_t BARRIER_BYTES = 8;
 constexpr uint32_t BULK_UNIT_BYTES = 16;
+constexpr uint32_t MBARRIER_BYTES = 8;
+constexpr uint32_t OPERAND_ROW_BYTES = 16;
+
+// Returns whether this thread raised it. The plain read spares nearly every access an atomic.
+__device__ bool raise_to(uint32_t *highest, uint32_t end)
+{
+    return end < DISCARDED_FROM && end > *static_cast<volatile uint32_t *>(highest) &&
+           atomicMax(highest, end) < end;
+}
 
 // `data` is null in a launch that is not being checked. 0 lets the kernel go on.
 __device__ int touch(void *data, uint64_t address, uint32_t bytes)
 {
     auto *mark = static_cast<smw_high_mark *>(data);
     uint32_t end = (static_cast<uint32_t>(address) & OFFSET_MASK) + bytes;
-    if (!mark || !bytes || end >= DISCARDED_FROM)
-        return 0;
-    if (end > *static_cast<volatile uint32_t *>(&mark->end) && atomicMax(&mark->end, end) < end &&
-        end > mark->allocated) {
-        *static_cast<volatile uint32_t *>(mark->end_on_host) = end;
+    if (mark && bytes && raise_to(&mark->access_end, end) && end > mark->requested_end) {
+        atomicMax(mark->overrun_end_on_host, end);
         __threadfence_system();
     }
     return 0;
+}
+
+// The upper half of `units` can be a mask.
+__device__ uint32_t bulk_bytes(uint32_t units)
+{
+    return (units & UINT16_MAX) * BULK_UNIT_BYTES;
 }
 
 } // namespace
@@ -36,14 +48,20 @@ PATCH(on_access, uint64_t address, uint32_t bytes, uint32_t, const void *)
     return touch(data, address, bytes);
 }
 
-PATCH(on_barrier, uint64_t barrier, uint32_t, uint32_t)
+// The GPU keeps mbarriers in a cache that it need not write back, so the paint can miss them. The
+// API's address is sometimes wrong, so it is kept apart for check/usage.c to weigh. One that is
+// past the block's bytes is wrong for certain, unless the launch goes on to fault.
+PATCH(on_mbarrier, uint64_t address, uint32_t operation, uint32_t)
 {
-    return touch(data, barrier, BARRIER_BYTES);
-}
-
-PATCH(on_copy_barrier, uint32_t barrier)
-{
-    return touch(data, barrier, BARRIER_BYTES);
+    auto *mark = static_cast<smw_high_mark *>(data);
+    if (!mark)
+        return 0;
+    raise_to(&mark->used_mbarrier, 1);
+    uint32_t end = (static_cast<uint32_t>(address) & OFFSET_MASK) + MBARRIER_BYTES;
+    bool is_init = operation == SMW_SANITIZER_MBARRIER_INIT;
+    if (end <= mark->given_end)
+        raise_to(is_init ? &mark->mbarrier_init_end : &mark->mbarrier_use_end, end);
+    return 0;
 }
 
 PATCH(on_async_copy, void *, uint32_t to, uint32_t bytes)
@@ -59,38 +77,41 @@ PATCH(on_matrix_access, uint32_t address, uint32_t bytes, uint32_t, uint32_t mat
     return touch(data, address, lane < 8 * matrices ? bytes : 0);
 }
 
-PATCH(on_warpgroup_mma, uint32_t a, uint32_t a_bytes, uint32_t b, uint32_t b_bytes, uint32_t,
+// An operand's extent depends on strides and a swizzle that the API does not give, so only its
+// first row is known to be read. A has no bytes if it is in registers.
+PATCH(on_warpgroup_mma, uint32_t a, uint32_t a_bytes, uint32_t b, uint32_t, uint32_t,
       uint32_t lanes)
 {
-    return lanes == UINT32_MAX ? touch(data, a, a_bytes) | touch(data, b, b_bytes) : 0;
+    auto *mark = static_cast<smw_high_mark *>(data);
+    uint32_t start = a_bytes && a > b ? a : b;
+    if (mark && lanes == UINT32_MAX)
+        raise_to(&mark->operand_row_end, (start & OFFSET_MASK) + OPERAND_ROW_BYTES);
+    return 0;
 }
 
-PATCH(on_async_store, uint32_t to, uint32_t barrier, void *, uint32_t bytes)
+PATCH(on_async_store, uint32_t to, uint32_t, void *, uint32_t bytes)
 {
-    return touch(data, to, bytes) | touch(data, barrier, BARRIER_BYTES);
+    return touch(data, to, bytes);
 }
 
-PATCH(on_async_reduction, uint32_t to, uint32_t barrier, uint32_t bytes)
+PATCH(on_async_reduction, uint32_t to, uint32_t, uint32_t bytes)
 {
-    return touch(data, to, bytes) | touch(data, barrier, BARRIER_BYTES);
+    return touch(data, to, bytes);
 }
 
-// The upper half of `units` is the mask of a multicast.
-PATCH(on_bulk_load, uint64_t, uint32_t to, uint32_t barrier, uint32_t units, uint32_t)
+PATCH(on_bulk_load, uint64_t, uint32_t to, uint32_t, uint32_t units, uint32_t)
 {
-    return touch(data, to, (units & UINT16_MAX) * BULK_UNIT_BYTES) |
-           touch(data, barrier, BARRIER_BYTES);
+    return touch(data, to, bulk_bytes(units));
 }
 
 PATCH(on_bulk_store, uint64_t, uint32_t from, uint32_t units)
 {
-    return touch(data, from, units * BULK_UNIT_BYTES);
+    return touch(data, from, bulk_bytes(units));
 }
 
-PATCH(on_bulk_move, uint32_t from, uint32_t to, uint32_t barrier, uint32_t units)
+PATCH(on_bulk_move, uint32_t from, uint32_t to, uint32_t, uint32_t units)
 {
-    return touch(data, from, units * BULK_UNIT_BYTES) | touch(data, to, units * BULK_UNIT_BYTES) |
-           touch(data, barrier, BARRIER_BYTES);
+    return touch(data, from, bulk_bytes(units)) | touch(data, to, bulk_bytes(units));
 }
 
 PATCH(on_bulk_clear, uint32_t to, uint32_t words)

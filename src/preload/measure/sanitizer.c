@@ -1,12 +1,14 @@
 #include "measure/sanitizer.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "cuda/driver.h"
 #include "cuda/sanitizer_abi.h"
 #include "host/loader.h"
 #include "host/thread.h"
-#include "measure/patches.h"
+#include "image/instructions.h"
+#include "measure/device_code.h"
 #include "measure/toolkit.h"
 
 static struct {
@@ -16,28 +18,35 @@ static struct {
 #undef X
 } api;
 
-static SMW_THREAD_LOCAL struct smw_patching *pending;
+static void *subscriber;
 
-static void patch(struct smw_patching *patching, void *module)
-{
-#define X(name, id, function)                                                                      \
-    patching->misses_a_kind |= api.sanitizerPatchInstructions(id, module, #function) != 0;
-    SMW_PATCH_TABLE(X)
-#undef X
-    if (api.sanitizerPatchModule(module) == 0)
-        patching->module = module;
-}
+/* There is at most one check at a time, since it has the GPU to itself. */
+static _Atomic int32_t checking_thread;
+static struct smw_patching *awaited; /* only that thread uses it */
+static atomic_bool saw_other_work;
 
 static void on_callback(void *unused, int domain, uint32_t id, const void *data)
 {
     (void)unused;
     const struct smw_sanitizer_launch *launch = data;
-    if (!pending || domain != SMW_SANITIZER_LAUNCH_DOMAIN || id != SMW_SANITIZER_LAUNCH_BEGIN)
-        return;
-    pending->has_mark =
-        pending->module &&
-        api.sanitizerSetLaunchCallbackData(launch->handle, launch->function, launch->stream_handle,
-                                           (const void *)(uintptr_t)pending->mark) == 0;
+    if (checking_thread != smw_thread_id())
+        saw_other_work = true;
+    else if (awaited && domain == SMW_SANITIZER_LAUNCH_DOMAIN && id == SMW_SANITIZER_LAUNCH_BEGIN)
+        awaited->has_data = api.sanitizerSetLaunchCallbackData(
+                                launch->handle, launch->function, launch->stream_handle,
+                                (const void *)(uintptr_t)awaited->data) == 0;
+}
+
+/* The callbacks slow every launch down, so they are enabled only during a check. The driver can run
+ * a memset or a copy with a kernel of its own, and no hook holds those back. */
+static bool enable_callbacks(bool enable)
+{
+    static const int domains[] = {SMW_SANITIZER_LAUNCH_DOMAIN, SMW_SANITIZER_MEMCPY_DOMAIN,
+                                  SMW_SANITIZER_MEMSET_DOMAIN};
+    bool is_done = true;
+    for (size_t i = 0; i < SMW_COUNT(domains); i++)
+        is_done &= api.sanitizerEnableDomain(enable, subscriber, domains[i]) == 0;
+    return is_done;
 }
 
 static bool succeeded(int result, const char *what, struct smw_text *why)
@@ -64,7 +73,7 @@ static bool load(void)
 
 bool smw_sanitizer_start(struct smw_text *why)
 {
-    if (!smw_patches()) {
+    if (!smw_patches_code()) {
         smw_text_add(why, "this build has no device code, since it was made without nvcc; install "
                           "the wheel or the tarball, or build again with nvcc on the path");
         return false;
@@ -74,51 +83,68 @@ bool smw_sanitizer_start(struct smw_text *why)
                           "or set CUDA_HOME or LD_LIBRARY_PATH");
         return false;
     }
-    void *subscriber;
     int result = api.sanitizerSubscribe(&subscriber, on_callback, NULL);
     if (result == SMW_SANITIZER_MAX_LIMIT_REACHED) {
         smw_text_add(why, "another tool holds the Compute Sanitizer API; run without "
                           "compute-sanitizer or a profiler");
         return false;
     }
-    return succeeded(result, "start", why) &&
-           succeeded(api.sanitizerEnableDomain(1, subscriber, SMW_SANITIZER_LAUNCH_DOMAIN),
-                     "follow launches", why);
+    return succeeded(result, "start", why);
 }
 
 bool smw_add_patches(void *context, struct smw_text *why)
 {
-    return succeeded(api.sanitizerAddPatches(smw_patches(), context), "load our device code", why);
+    return succeeded(api.sanitizerAddPatches(smw_patches_code(), context), "load our device code",
+                     why);
 }
 
-struct smw_code_traits smw_read_code_traits(void *function, const char *name, int major)
+bool smw_kernel_reads_own_size(void *function, const char *name, int major)
 {
-    struct smw_code_traits traits = {true, true};
     void *module;
     uint64_t address;
     uint64_t size;
     if (!name || !SMW_ASK(cuFuncGetModule, &module, function) ||
         api.sanitizerGetFunctionPcAndSize(module, name, &address, &size) != 0)
-        return traits;
+        return true;
     void *code = malloc(size);
-    if (code && api.sanitizerMemcpyDeviceToHost(code, (void *)(uintptr_t)address, size, NULL) == 0)
-        traits = smw_code_traits(code, size, major);
+    bool reads = !code ||
+                 api.sanitizerMemcpyDeviceToHost(code, (void *)(uintptr_t)address, size, NULL) ||
+                 smw_code_reads_own_size(code, size, major);
     free(code);
-    return traits;
+    return reads;
 }
 
-void smw_patch_next_launch(struct smw_patching *patching, void *function)
+bool smw_patch(struct smw_patching *patching, void *function)
 {
-    /* Not in the callback, where it hangs for any stream but the default one. */
+    checking_thread = smw_thread_id();
+    saw_other_work = false;
+    /* Patching cannot be done in the launch's callback, where it hangs for any stream but the
+     * default one. */
     void *module;
-    if (SMW_ASK(cuFuncGetModule, &module, function))
-        patch(patching, module);
-    pending = patching;
+    if (!enable_callbacks(true) || !SMW_ASK(cuFuncGetModule, &module, function))
+        return false;
+#define X(name, id, patch)                                                                         \
+    patching->misses_a_kind |= api.sanitizerPatchInstructions(id, module, #patch) != 0;
+    SMW_PATCH_TABLE(X)
+#undef X
+    if (api.sanitizerPatchModule(module) == 0)
+        patching->module = module;
+    return patching->module;
 }
 
-void smw_unpatch(void)
+void smw_await_launch(struct smw_patching *patching)
 {
-    if (pending && pending->module)
-        api.sanitizerUnpatchModule(pending->module);
-    pending = NULL;
+    awaited = patching;
+}
+
+bool smw_saw_other_work(void)
+{
+    return saw_other_work;
+}
+
+void smw_unpatch(const struct smw_patching *patching)
+{
+    enable_callbacks(false);
+    if (patching->module)
+        api.sanitizerUnpatchModule(patching->module);
 }

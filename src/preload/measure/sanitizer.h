@@ -2,22 +2,26 @@
 #pragma once
 
 #include "base/text.h"
-#include "image/instructions.h"
 
-/* Call before the driver starts. These two add to `why` what failed. */
+/* Call the first before the driver starts. Both add to `why` what failed. */
 bool smw_sanitizer_start(struct smw_text *why);
 bool smw_add_patches(void *context, struct smw_text *why);
 
-/* Both are true where the code cannot be read. */
-struct smw_code_traits smw_read_code_traits(void *function, const char *name, int major);
+/* See image/instructions.h. It is also true where the code cannot be read. */
+bool smw_kernel_reads_own_size(void *function, const char *name, int major);
 
 struct smw_patching {
-    unsigned long long mark; /* the address of a struct smw_high_mark on the device */
+    unsigned long long data; /* the device address that the patches are to be given */
     void *module;            /* once it has been patched */
-    bool has_mark;           /* the launch was given it */
-    bool misses_a_kind;
+    bool has_data;           /* the launch was given that address */
+    bool misses_a_kind;      /* the library is too old to patch some kind of instruction */
 };
 
-/* This thread's next launch is patched. Once the GPU is idle, end that with smw_unpatch(). */
-void smw_patch_next_launch(struct smw_patching *patching, void *function);
-void smw_unpatch(void);
+/* These need the GPU alone, since patches change the function's whole module. */
+bool smw_patch(struct smw_patching *patching, void *function);
+/* This thread's launches get the data, until a call with NULL. */
+void smw_await_launch(struct smw_patching *patching);
+/* Whether another thread has started a memset, a copy or a kernel since smw_patch(). */
+bool smw_saw_other_work(void);
+/* Call once the GPU is idle, even if smw_patch() failed. */
+void smw_unpatch(const struct smw_patching *patching);

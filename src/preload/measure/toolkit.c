@@ -7,7 +7,9 @@
 #include "base/words.h"
 #include "host/loader.h"
 
-#define IN_SITE_PACKAGES "python3*/*-packages/nvidia/*/lib/"
+/* From version 13.4 on, pip has the Sanitizer API in a folder of its own, as a toolkit does. */
+#define LIBRARY_FOLDERS "{lib,compute-sanitizer}/"
+#define IN_SITE_PACKAGES "python3*/*-packages/nvidia/*/" LIBRARY_FOLDERS
 
 /* `subfolders` is a glob, and the first `length` bytes of `folder` are not. */
 static void *load_from(const char *folder, size_t length, const char *subfolders, const char *name)
@@ -37,7 +39,7 @@ void *smw_load_from_toolkit(const char *name)
     void *library = smw_load(name);
     struct smw_object object;
     if (!library && smw_object_named("libcudart", 0, &object))
-        library = load_beside(&object, "{,../../*/lib/}", name);
+        library = load_beside(&object, "{,../../*/" LIBRARY_FOLDERS "}", name);
     /* A wheel puts us in lib/smemwatch of its environment. */
     if (!library && smw_object_at((const void *)smw_load_from_toolkit, &object))
         library = load_beside(&object, "../" IN_SITE_PACKAGES, name);

@@ -3,9 +3,8 @@
 #include <stdlib.h>
 
 #include "findings/report.h"
-#include "host/output.h"
+#include "measure/usage_notes.h"
 #include "output/log.h"
-#include "state/process.h"
 
 /* Less than a shape: a new limit or hint does not change what a launch touches. */
 struct key {
@@ -14,13 +13,19 @@ struct key {
     struct smw_dim3 block, cluster;
 };
 
-struct checked {
+struct tally {
     struct smw_link link;
     struct key key;
-    struct smw_usage usage;
+    struct smw_shape_usage usage;
+    bool is_noted; /* at exit, where several counters can lead to one tally */
 };
 
-static struct smw_table checked_shapes;
+static struct smw_table tallies;
+
+static bool checks_all(void)
+{
+    return smw_process.settings.bounds == SMW_BOUNDS_ALL;
+}
 
 static struct key key_of(const struct smw_kernel *kernel, const struct smw_shape *shape)
 {
@@ -32,73 +37,164 @@ static uint64_t hash_of(const struct key *key)
     return smw_hash_bytes(0, key, sizeof *key);
 }
 
-static struct checked *find(struct key key)
+static struct tally *find(struct key key)
 {
-    struct checked *checked;
-    SMW_TABLE_FOR_HASH (checked, &checked_shapes, hash_of(&key))
-        if (memcmp(&checked->key, &key, sizeof key) == 0)
+    struct tally *tally;
+    SMW_TABLE_FOR_HASH (tally, &tallies, hash_of(&key))
+        if (memcmp(&tally->key, &key, sizeof key) == 0)
             break;
-    return checked;
+    return tally;
 }
 
-static struct checked *add(struct key key)
+static struct tally *find_or_add(struct key key)
 {
-    struct checked *checked = malloc(sizeof *checked);
-    if (checked)
-        *checked = (struct checked){.key = key, .usage.dynamic_bytes = -1};
-    if (checked && smw_table_add(&checked_shapes, &checked->link, hash_of(&key)))
-        return checked;
-    free(checked);
+    struct tally *tally = find(key);
+    if (tally || !(tally = malloc(sizeof *tally)))
+        return tally;
+    *tally = (struct tally){.key = key};
+    if (smw_table_add(&tallies, &tally->link, hash_of(&key)))
+        return tally;
+    free(tally);
     return NULL;
 }
 
-bool smw_was_checked(const struct smw_loaded_kernel *loaded, const struct smw_shape *shape)
+bool smw_shape_needs_check(const struct smw_kernel *kernel, const struct smw_shape *shape)
 {
+    if (checks_all())
+        return true;
     smw_lock();
-    bool found = find(key_of(loaded->kernel, shape));
+    const struct tally *tally = find(key_of(kernel, shape));
+    bool is_checked = tally && tally->usage.checks;
     smw_unlock();
-    return found;
+    return !is_checked;
+}
+
+static void log_used(const struct smw_counter *counter, const struct smw_usage_figure *most)
+{
+    smw_log_used(counter, (struct smw_usage){most->dynamic_bytes, most->gap != SMW_NO_GAP});
 }
 
 static void report(enum smw_action action, const struct smw_loaded_kernel *loaded,
-                   const struct smw_counter *counter, struct smw_usage usage)
+                   const struct smw_counter *counter, const struct smw_usage_figure *figure,
+                   bool has_unchecked_repeats)
 {
     struct smw_event event = smw_event_for(action, NULL, loaded, SMW_SUCCESS);
     event.shape = counter->shape;
-    event.usage = usage;
+    event.usage = *figure;
+    event.has_unchecked_repeats = has_unchecked_repeats;
     smw_report_event(&event, loaded);
 }
 
-/* Returns whether that is news. */
-static bool raise_to(struct smw_usage *most, struct smw_usage usage)
+/* These two return whether the shape's `used` record must be written again. Under `all`, a launch
+ * that was not measured leaves only a lower bound. */
+static bool mark_gap_of_misses(struct smw_shape_usage *usage)
 {
-    struct smw_usage before = *most;
-    most->is_lower_bound |= usage.is_lower_bound;
-    if (usage.dynamic_bytes > most->dynamic_bytes)
-        most->dynamic_bytes = usage.dynamic_bytes;
-    return most->dynamic_bytes != before.dynamic_bytes ||
-           most->is_lower_bound != before.is_lower_bound;
+    bool is_news = checks_all() && usage->checks && usage->misses && !usage->most.gap;
+    if (is_news)
+        usage->most.gap = SMW_GAP_UNCHECKED_LAUNCHES;
+    return is_news;
+}
+
+static bool add_figure(struct smw_shape_usage *usage, const struct smw_usage_figure *figure,
+                       uint32_t requested_bytes)
+{
+    struct smw_usage_figure *most = &usage->most;
+    bool is_news = !usage->checks++ || figure->dynamic_bytes > most->dynamic_bytes ||
+                   (figure->gap && !most->gap);
+    if (figure->dynamic_bytes > most->dynamic_bytes)
+        most->dynamic_bytes = figure->dynamic_bytes;
+    if (figure->gap && !smw_may_hide_crash(most)) {
+        most->gap = figure->gap;
+        most->was_padded = figure->was_padded;
+    }
+    if (!usage->first_overrun_bytes && (uint32_t)figure->dynamic_bytes > requested_bytes)
+        usage->first_overrun_bytes = figure->dynamic_bytes;
+    return is_news;
+}
+
+/* What the shape adds to the summary's `unchecked_launches`. Under `first`, the other launches of a
+ * shape that has been checked are only repeats. */
+static int64_t unchecked_of(const struct smw_shape_usage *usage)
+{
+    return checks_all() || !usage->checks ? usage->misses : 0;
 }
 
 void smw_note_usage(const struct smw_loaded_kernel *loaded, struct smw_counter *counter,
-                    const struct smw_usage *usage)
+                    const struct smw_usage_figure *figure)
 {
-    struct key key = key_of(counter->kernel, &counter->shape);
+    struct smw_shape_usage without_memory = {0};
     smw_lock();
-    struct checked *checked = find(key);
-    bool is_missed = !usage && (!checked || smw_process.settings.bounds == SMW_BOUNDS_ALL);
-    if (usage && !checked)
-        checked = add(key);
-    bool is_news =
-        checked && raise_to(&checked->usage, usage ? *usage : (struct smw_usage){0, is_missed});
-    struct smw_usage most = checked ? checked->usage : (struct smw_usage){0};
-    counter->is_checked = checked;
+    struct tally *tally = find_or_add(key_of(counter->kernel, &counter->shape));
+    struct smw_shape_usage *usage = tally ? &tally->usage : &without_memory;
+    int64_t unchecked_before = unchecked_of(usage);
+    usage->misses += !figure;
+    bool is_news = figure && add_figure(usage, figure, (uint32_t)counter->shape.dynamic_bytes);
+    is_news |= mark_gap_of_misses(usage);
+    smw_count_unchecked(unchecked_of(usage) - unchecked_before);
+    struct smw_usage_figure most = usage->most;
+    counter->is_checked = usage->checks;
     smw_unlock();
-    smw_count_unchecked(is_missed);
     if (is_news)
-        smw_log_used(counter, most);
-    if (usage)
-        report(SMW_USAGE, loaded, counter, *usage);
+        log_used(counter, &most);
+    if (figure)
+        report(SMW_USAGE, loaded, counter, figure, false);
+}
+
+static bool is_launched_shape(const struct smw_counter *counter)
+{
+    return !counter->is_attribute && counter->shape.result == SMW_SUCCESS;
+}
+
+/* How often the body of a conditional node ran is not known, so its kernels count as having run
+ * once. */
+static int64_t launches_in_graphs(const struct smw_counter *counter)
+{
+    if (counter->replayed)
+        return (int64_t)counter->replayed;
+    return counter->captured && smw_conditional_nodes();
+}
+
+/* Adds the launches of a counter that smw_note_usage() was not told of. A shape that has no tally
+ * gets none now, because nothing may be allocated at exit. */
+static void add_repeats(const struct smw_counter *counter, struct smw_shape_usage *usage)
+{
+    int64_t in_graphs = launches_in_graphs(counter);
+    int64_t unchecked_before = unchecked_of(usage);
+    usage->misses += in_graphs + counter->has_unchecked_repeat;
+    usage->misses_in_graphs += in_graphs;
+    /* Each replay counted all of its kernels as unchecked when it ran. */
+    smw_count_unchecked(unchecked_of(usage) - unchecked_before - (int64_t)counter->replayed);
+}
+
+static void finish_counter(const struct smw_counter *counter, struct smw_usage_notes *notes)
+{
+    struct smw_shape_usage without_tally = {0};
+    smw_lock();
+    struct tally *tally = find(key_of(counter->kernel, &counter->shape));
+    add_repeats(counter, tally ? &tally->usage : &without_tally);
+    smw_unlock();
+    if (without_tally.misses)
+        smw_add_to_usage_notes(notes, counter, &without_tally);
+}
+
+static void finish_shape(const struct smw_counter *counter, struct smw_usage_notes *notes)
+{
+    smw_lock();
+    struct tally *tally = find(key_of(counter->kernel, &counter->shape));
+    bool is_news = tally && mark_gap_of_misses(&tally->usage);
+    bool is_first = tally && !tally->is_noted;
+    struct smw_shape_usage usage = tally ? tally->usage : (struct smw_shape_usage){0};
+    if (tally)
+        tally->is_noted = true;
+    smw_unlock();
+    if (is_news)
+        log_used(counter, &usage.most);
+    if (is_first)
+        smw_add_to_usage_notes(notes, counter, &usage);
+    if (usage.checks)
+        report(SMW_FINAL_USAGE,
+               &(struct smw_loaded_kernel){.kernel = counter->kernel, .device = counter->device},
+               counter, &usage.most, usage.misses);
 }
 
 void smw_finish_usage(void)
@@ -106,35 +202,18 @@ void smw_finish_usage(void)
     if (!smw_process.settings.bounds || !smw_try_lock())
         return;
     smw_unlock();
-    int64_t lower_bounds = 0;
-    for (struct smw_counter *counter = smw_first_counter(); counter; counter = counter->next) {
-        smw_lock();
-        struct checked *checked = counter->is_attribute || counter->shape.result
-                                      ? NULL
-                                      : find(key_of(counter->kernel, &counter->shape));
-        bool is_news =
-            checked && raise_to(&checked->usage, (struct smw_usage){0, counter->replayed});
-        struct smw_usage most = checked ? checked->usage : (struct smw_usage){0};
-        smw_unlock();
-        lower_bounds += most.is_lower_bound;
-        if (is_news)
-            smw_log_used(counter, most);
-        if (checked)
-            report(
-                SMW_FINAL_USAGE,
-                &(struct smw_loaded_kernel){.kernel = counter->kernel, .device = counter->device},
-                counter, most);
-    }
-    int64_t unchecked = smw_count_unchecked(0);
-    if ((unchecked || lower_bounds) && smw_process.settings.lowest_printed <= SMW_WARNING)
-        smw_say(
-            "note: SMEMWATCH_BOUNDS could not check %s launch%s, and has only a lower bound for %s "
-            "shape%s; docs/bounds.md says why",
-            SMW_N(unchecked), unchecked == 1 ? "" : "es", SMW_N(lower_bounds),
-            smw_plural(lower_bounds));
+    struct smw_usage_notes notes = {0};
+    for (struct smw_counter *counter = smw_first_counter(); counter; counter = counter->next)
+        if (is_launched_shape(counter))
+            finish_counter(counter, &notes);
+    for (struct smw_counter *counter = smw_first_counter(); counter; counter = counter->next)
+        if (is_launched_shape(counter))
+            finish_shape(counter, &notes);
+    if (smw_process.settings.lowest_printed <= SMW_WARNING)
+        smw_print_usage_notes(&notes, smw_count_unchecked(0));
 }
 
 void smw_usage_after_fork(void)
 {
-    checked_shapes = (struct smw_table){0};
+    tallies = (struct smw_table){0};
 }

@@ -3,12 +3,21 @@
 
 #include "state/counters.h"
 #include "state/loaded_kernel.h"
+#include "state/process.h"
 
-/* Whether a launch of that shape has been checked. */
-bool smw_was_checked(const struct smw_loaded_kernel *loaded, const struct smw_shape *shape);
-/* For a launch that has been recorded. `usage` is NULL if it was not checked. */
+/* Under `first`, a shape needs a check until one has measured it. */
+bool smw_shape_needs_check(const struct smw_kernel *kernel, const struct smw_shape *shape);
+
+/* The same from a shape's counter, for the fast path. It can say false where a check is not needed.
+ */
+static inline bool smw_needs_no_check(const struct smw_counter *counter)
+{
+    return smw_process.settings.bounds == SMW_BOUNDS_FIRST && counter->is_checked;
+}
+
+/* For a launch that has been recorded. `figure` is NULL if it was not measured. */
 void smw_note_usage(const struct smw_loaded_kernel *loaded, struct smw_counter *counter,
-                    const struct smw_usage *usage);
+                    const struct smw_usage_figure *figure);
 /* For the end of the process, once the replays are counted. */
 void smw_finish_usage(void);
 

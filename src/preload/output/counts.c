@@ -52,10 +52,10 @@ void smw_write_counts_so_far(void)
     if (totals.launches == last.launches && smw_log_file_generation() == last.generation)
         return;
     last = (struct last_counts){totals.launches, smw_log_file_generation()};
-    int64_t room = smw_log_file_room(SMW_RANK_FINDING) / SHARES_OF_ROOM;
+    int64_t room = smw_log_file_room(SMW_RANK_COUNTS) / SHARES_OF_ROOM;
     smw_write_counts(smw_log_file_line(), &totals, smw_ns_since_start(smw_timestamp_ns()),
                      write_shapes_so_far, &room);
-    smw_log_file_end_line(SMW_RANK_FINDING);
+    smw_log_file_end_line(SMW_RANK_COUNTS);
 }
 
 static void write_listed(struct smw_text *line, bool attributes)

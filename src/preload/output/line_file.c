@@ -192,3 +192,12 @@ bool smw_line_file_flush(struct smw_line_file *file, int fd, int64_t limit)
     errno = error;
     return whole;
 }
+
+void smw_line_file_overwrite(const struct smw_line_file *file, int fd, int64_t offset,
+                             const char *bytes)
+{
+    if (file->is_own_file && offset < file->whole_size &&
+        smw_line_file_check(file, fd) == SMW_FILE_SOUND && fcntl(fd, F_SETFL, 0) == 0 &&
+        lseek(fd, offset, SEEK_SET) == offset)
+        smw_write_all(fd, bytes, strlen(bytes));
+}

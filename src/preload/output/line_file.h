@@ -46,3 +46,6 @@ bool smw_line_file_end_line(struct smw_line_file *file, size_t start, int64_t li
 bool smw_line_file_batch_is_full(const struct smw_line_file *file);
 /* Writes the batch. On failure errno says why, and the file ends with its last whole line. */
 bool smw_line_file_flush(struct smw_line_file *file, int fd, int64_t limit);
+/* Writes over bytes of a whole line, if the file has them. Nothing can be appended afterwards. */
+void smw_line_file_overwrite(const struct smw_line_file *file, int fd, int64_t offset,
+                             const char *bytes);

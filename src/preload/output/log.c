@@ -14,6 +14,8 @@ struct kept_finding {
     struct kept_finding *next;
     struct smw_kernel *kernel;
     struct smw_device *device;
+    enum smw_rank rank;
+    smw_codes code; /* none if it is suppressed or exempt */
     char json[];
 };
 
@@ -22,6 +24,32 @@ static struct kept_findings {
     struct kept_finding *first, *last;
     int logged_in; /* the generation of the log that has them all */
 } findings;
+
+/* What the `dropped` records of the present file say. Under the log file's lock. */
+static struct dropped {
+    int generation;
+    smw_codes codes;
+} dropped;
+
+/* Says in the log that it had no room for a record other than a repeat. This is written at once,
+ * since a process that is killed leaves no summary to say so. `code` is that of a dropped finding
+ * which a policy could fail on, or else 0. */
+static void note_dropped(smw_codes code)
+{
+    int generation = smw_log_file_generation();
+    if (dropped.generation == generation && !(code & ~dropped.codes))
+        return;
+    dropped.codes = code | (dropped.generation == generation ? dropped.codes : 0);
+    dropped.generation = generation;
+    smw_write_dropped(smw_log_file_line(), generation, code);
+    smw_log_file_end_line(SMW_RANK_FRAME);
+}
+
+static void end_line_or_note_it(enum smw_rank rank, smw_codes code)
+{
+    if (!smw_log_file_end_line(rank))
+        note_dropped(code);
+}
 
 /* False if the log has no room for them. */
 static bool introduce(struct smw_kernel *kernel, struct smw_device *device, enum smw_rank rank)
@@ -61,7 +89,10 @@ static struct smw_call_record call_record_of(const struct smw_entry *entry)
 
 static bool introduce_shape(const struct smw_counter *counter)
 {
-    return introduce(counter->kernel, counter->device, SMW_RANK_KERNEL);
+    bool has_room = introduce(counter->kernel, counter->device, SMW_RANK_KERNEL);
+    if (!has_room)
+        note_dropped(0);
+    return has_room;
 }
 
 /* Ends a line that has all of the shape's fields. */
@@ -69,6 +100,8 @@ static void end_shape_line(struct smw_counter *counter, enum smw_rank rank)
 {
     if (smw_log_file_end_line(rank))
         counter->logged_in = smw_log_file_generation();
+    else if (counter->logged_in != smw_log_file_generation())
+        note_dropped(0);
 }
 
 static enum smw_rank rank_of_new(const struct smw_counter *counter)
@@ -117,13 +150,13 @@ static void write_counts(void)
     smw_write_counts_so_far();
 }
 
-static void keep_finding(const char *json, struct smw_kernel *kernel, struct smw_device *device)
+static void keep_finding(const struct kept_finding *finding, const char *json)
 {
     size_t size = strlen(json) + 1;
     struct kept_finding *kept = malloc(sizeof *kept + size);
     if (!kept)
         return;
-    *kept = (struct kept_finding){.kernel = kernel, .device = device};
+    *kept = *finding;
     memcpy(kept->json, json, size);
     *(findings.last ? &findings.last->next : &findings.first) = kept;
     findings.last = kept;
@@ -139,9 +172,9 @@ static bool begin(void)
         return true;
     findings.logged_in = smw_log_file_generation();
     for (const struct kept_finding *kept = findings.first; kept; kept = kept->next) {
-        introduce(kept->kernel, kept->device, SMW_RANK_FINDING);
+        introduce(kept->kernel, kept->device, kept->rank);
         smw_text_add(smw_log_file_line(), kept->json);
-        smw_log_file_end_line(SMW_RANK_FINDING);
+        end_line_or_note_it(kept->rank, kept->code);
     }
     return true;
 }
@@ -165,18 +198,32 @@ SMW_COLD void smw_log_call(const struct smw_entry *entry, enum smw_urgency urgen
     smw_return_thread(borrowed);
 }
 
+/* So that many notes cannot crowd an error out of the log. */
+static enum smw_rank rank_of_finding(enum smw_code code, bool is_quiet)
+{
+    enum smw_severity severity = smw_code_severity(code);
+    if (!is_quiet && (severity == SMW_ERROR || smw_process.settings.fail_on & SMW_BIT(code)))
+        return SMW_RANK_ERROR;
+    return severity == SMW_NOTE ? SMW_RANK_NOTE : SMW_RANK_WARNING;
+}
+
 void smw_log_finding(const struct smw_finding_record *finding, struct smw_kernel *kernel,
                      struct smw_device *device)
 {
     if (!begin())
         return;
-    introduce(kernel, device, SMW_RANK_FINDING);
+    bool is_quiet = finding->suppressed || finding->exempt;
+    struct kept_finding kept = {.kernel = kernel,
+                                .device = device,
+                                .rank = rank_of_finding(finding->code, is_quiet),
+                                .code = is_quiet ? 0 : SMW_BIT(finding->code)};
+    introduce(kernel, device, kept.rank);
     struct smw_text *line = smw_log_file_line();
     size_t start = line->length;
     smw_write_finding(line, finding);
     if (!line->failed)
-        keep_finding(line->data + start, kernel, device);
-    smw_log_file_end_line(SMW_RANK_FINDING);
+        keep_finding(&kept, line->data + start);
+    end_line_or_note_it(kept.rank, kept.code);
     smw_log_file_end(false);
 }
 
@@ -187,7 +234,7 @@ void smw_log_measured(const struct smw_counter *counter, int32_t carveout_bytes)
     if (introduce_shape(counter)) {
         struct smw_shape_record shape = smw_shape_record(counter);
         smw_write_measured(smw_log_file_line(), &shape, carveout_bytes);
-        smw_log_file_end_line(SMW_RANK_SHAPE);
+        end_line_or_note_it(SMW_RANK_SHAPE, 0);
     }
     smw_log_file_end(false);
 }
@@ -199,7 +246,7 @@ void smw_log_used(const struct smw_counter *counter, struct smw_usage usage)
     if (introduce_shape(counter)) {
         struct smw_shape_record shape = smw_shape_record(counter);
         smw_write_used(smw_log_file_line(), &shape, usage);
-        smw_log_file_end_line(SMW_RANK_SHAPE);
+        end_line_or_note_it(SMW_RANK_SHAPE, 0);
     }
     smw_log_file_end(false);
 }
@@ -255,6 +302,7 @@ struct smw_totals smw_log_summary(uint64_t unsuppressed[SMW_CODE_COUNT])
         smw_queue_drain(NULL, true);
     struct smw_totals totals = smw_add_up(unsuppressed);
     totals.dropped_messages = smw_dropped_messages();
+    totals.stopped = smw_process.was_stopped;
     if (!is_open)
         return totals;
     introduce_all();
@@ -267,6 +315,7 @@ struct smw_totals smw_log_summary(uint64_t unsuppressed[SMW_CODE_COUNT])
 void smw_log_after_fork(void)
 {
     findings = (struct kept_findings){0};
+    dropped = (struct dropped){0};
     smw_log_file_after_fork();
     smw_counts_after_fork();
 }

@@ -10,6 +10,7 @@
 #include "host/thread.h"
 #include "log/writer.h"
 #include "output/line_file.h"
+#include "output/run_link.h"
 #include "output/writer_thread.h"
 
 enum {
@@ -21,6 +22,8 @@ enum {
     SMALLEST_LIMIT_BYTES = 8 << 10,
     BYTES_IN_ITS_PLACE = 64 << 10,
     SUMMARY_HEAD_BYTES = 1024,
+    /* The `dropped` records: one that has no code, and one for each code at most. */
+    DROPPED_RECORDS_BYTES = 64 * (SMW_CODE_COUNT + 1),
 };
 
 enum condition {
@@ -44,6 +47,7 @@ static struct log_file {
     int fd;                                /* the one that the holder of the lock writes to */
     atomic_int generation;
     size_t line_start;
+    int64_t cut_short_offset; /* in the file, of that value in the first line */
     atomic_bool lost_records;
     atomic_bool is_in_run_folder;
     bool told_of_rotation;
@@ -57,13 +61,18 @@ static struct log_file {
 
 static int64_t limit_for(enum smw_rank rank)
 {
-    static const int sixteenths[] = {12, 13, 14, 15, 16};
+    static const int thirty_seconds[] = {
+        [SMW_RANK_REPEAT] = 24, [SMW_RANK_SHAPE] = 26,   [SMW_RANK_KERNEL] = 28,
+        [SMW_RANK_NOTE] = 28,   [SMW_RANK_WARNING] = 29, [SMW_RANK_ERROR] = 30,
+        [SMW_RANK_COUNTS] = 31};
     int64_t limit = smw_process.settings.log_limit_bytes;
-    if (rank >= SMW_RANK_FINDING && limit < SMALLEST_LIMIT_BYTES)
+    if (rank >= SMW_RANK_NOTE && limit < SMALLEST_LIMIT_BYTES)
         limit = BYTES_IN_ITS_PLACE;
     if (rank == SMW_RANK_FRAME)
         return limit;
-    return (limit - SUMMARY_HEAD_BYTES) / 16 * sixteenths[rank];
+    int64_t reserved =
+        SUMMARY_HEAD_BYTES + (limit < SMALLEST_LIMIT_BYTES ? 0 : DROPPED_RECORDS_BYTES);
+    return (limit - reserved) / 32 * thirty_seconds[rank];
 }
 
 static void give_up(const char *what, int error)
@@ -73,30 +82,18 @@ static void give_up(const char *what, int error)
              file.path, smw_error_text(error));
     log_file.condition = SEALED;
     log_file.lost_records = true;
-    struct smw_run_status *run = smw_process.run;
-    if (run && !run->lost_logs++)
-        snprintf(run->first_loss, sizeof run->first_loss, "pid %d could not %s %.300s: %s",
-                 smw_process.identity.pid, what, file.path, smw_error_text(error));
-}
-
-static void tell_run_of_log(void)
-{
-    struct smw_run_status *run = smw_process.run;
-    if (!run || log_file.lost_records)
-        return;
-    log_file.is_in_run_folder =
-        strncmp(file.path, run->folder, strnlen(run->folder, sizeof run->folder)) == 0;
-    if (log_file.is_in_run_folder)
-        run->logs++;
-    else
-        run->other_logs++;
+    smw_tell_run_of_lost_log(what, file.path, error);
 }
 
 static void flush(void)
 {
     if (log_file.condition != SEALED &&
-        !smw_line_file_flush(&file, log_file.fd, limit_for(SMW_RANK_KERNEL)))
+        !smw_line_file_flush(&file, log_file.fd, limit_for(SMW_RANK_KERNEL))) {
         give_up("write", errno);
+        /* Or else it would read as the whole log of a process that was killed. A full disk takes no
+         * new line, but it does take a change to bytes that are there. */
+        smw_line_file_overwrite(&file, log_file.fd, log_file.cut_short_offset, "true ");
+    }
     smw_text_free(&file.batch);
     file.batch = smw_text_in(storage, sizeof storage);
 }
@@ -132,7 +129,7 @@ bool smw_log_file_end_line(enum smw_rank rank)
 {
     int64_t limit = rank == SMW_RANK_FRAME ? INT64_MAX : limit_for(rank);
     bool kept =
-        smw_line_file_end_line(&file, log_file.line_start, limit, limit_for(SMW_RANK_FINDING));
+        smw_line_file_end_line(&file, log_file.line_start, limit, limit_for(SMW_RANK_COUNTS));
     if (!kept)
         smw_log_file_ran_short();
     if (smw_line_file_batch_is_full(&file))
@@ -164,10 +161,11 @@ static void write_first_line(void)
         .setting_count = SMW_SETTING_COUNT,
         .setting_names = names,
         .setting_values = (const char *const *)smw_process.settings.values,
+        .part = ++log_file.generation,
     };
-    log_file.generation++;
     log_file.is_near_limit = false;
     smw_write_process(smw_log_file_line(), &process);
+    log_file.cut_short_offset = file.size + (int64_t)(file.batch.length - strlen("false}"));
     smw_log_file_end_line(SMW_RANK_FRAME);
 }
 
@@ -330,7 +328,7 @@ bool smw_log_file_begin(const struct smw_log_writers *writers)
     if (log_file.condition == UNOPENED) {
         log_file.writers = writers;
         open_log();
-        tell_run_of_log();
+        log_file.is_in_run_folder = !log_file.lost_records && smw_tell_run_of_log(file.path);
         log_file.counts_due_ns = smw_ns_since_start(smw_timestamp_ns()) + SMW_SECOND_NS;
     } else if (log_file.condition == OPEN) {
         repair();

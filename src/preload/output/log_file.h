@@ -18,9 +18,12 @@ extern _Atomic enum smw_repeat_mode smw_repeat_mode;
 enum smw_rank {
     SMW_RANK_REPEAT,
     SMW_RANK_SHAPE,
-    SMW_RANK_KERNEL, /* with its first shapes; and the counts so far */
-    SMW_RANK_FINDING,
-    SMW_RANK_FRAME, /* the first line, and the summary, which fits itself in */
+    SMW_RANK_KERNEL, /* with its first shapes */
+    SMW_RANK_NOTE,
+    SMW_RANK_WARNING,
+    SMW_RANK_ERROR, /* and any finding that the policy names */
+    SMW_RANK_COUNTS,
+    SMW_RANK_FRAME, /* the first line, `dropped` records, and the summary, which fits itself in */
 };
 
 /* What log.c provides. They write between smw_log_file_line() and smw_log_file_end_line(). */

@@ -1,7 +1,7 @@
 #include "override/emulation.h"
 
 #include "base/hot.h"
-#include "callsite/libraries.h"
+#include "check/libraries.h"
 #include "check/other_cause.h"
 #include "cuda/driver.h"
 #include "host/loader.h"

@@ -1,6 +1,5 @@
 #include "process/exit.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,20 +9,35 @@
 #include "measure/bounds.h"
 #include "measure/measure.h"
 #include "measure/usage.h"
+#include "output/run_link.h"
 #include "output/summary.h"
 #include "override/carveout.h"
+#include "process/flush_python.h"
+#include "process/flush_streams.h"
+#include "process/inherited_files.h"
 #include "state/graph_execs.h"
 #include "state/process.h"
 
 static pthread_mutex_t finishing = SMW_MUTEX_INITIALIZER;
 static void (*_Atomic next_exit)(int);
 static atomic_int quick_exit_status;
+/* The thread by which we are ending the process, and that process; a child has a copy of both. */
+static atomic_int ending_thread, ending_process;
 
-int smw_finish(int status)
+/* While the program's files are flushed, its other threads run on. One that exits must not cut the
+ * flush short, or give the process another status. */
+static void wait_for_ending_thread(void)
 {
-    /* A vfork child shares our memory, but the log is its parent's. */
-    if (smw_process.phase == SMW_NOT_STARTED || smw_process.identity.pid != getpid())
-        return status;
+    if (!ending_thread || ending_process != getpid() || ending_thread == smw_thread_id())
+        return;
+    (void)smw_borrow_thread();
+    smw_leave_python();
+    for (;;)
+        pause();
+}
+
+static void stop_watching(void)
+{
     struct smw_borrowed borrowed = smw_borrow_thread();
     if (smw_lock_if_possible(&finishing)) {
         if (smw_process.phase == SMW_WATCHING) {
@@ -38,7 +52,17 @@ int smw_finish(int status)
         pthread_mutex_unlock(&finishing);
     }
     smw_return_thread(borrowed);
-    return smw_status_by_policy(status);
+}
+
+int smw_finish(int status)
+{
+    /* A vfork child shares our memory, but the log is its parent's. */
+    if (smw_process.phase != SMW_NOT_STARTED && smw_process.identity.pid == getpid()) {
+        stop_watching();
+        status = smw_status_by_policy(status);
+    }
+    wait_for_ending_thread();
+    return status;
 }
 
 static void at_exit(int status, void *unused)
@@ -61,11 +85,32 @@ static void at_quick(void)
         smw_next_exit(status);
 }
 
+static void in_forked_child(void)
+{
+    ending_thread = 0;
+    smw_note_inherited_files();
+}
+
 void smw_follow_exits(void)
 {
+    pthread_atfork(NULL, NULL, in_forked_child);
     on_exit(at_exit, NULL);
     at_quick_exit(at_quick);
     next_exit = (void (*)(int))smw_symbol(RTLD_NEXT, "_exit", NULL);
+}
+
+/* In the order of a normal exit. Only the first thread to call it returns. */
+static void flush_program_output(void)
+{
+    (void)smw_borrow_thread();
+    ending_process = getpid();
+    atomic_compare_exchange_strong(&ending_thread, &(int){0}, smw_thread_id());
+    wait_for_ending_thread();
+    smw_leave_python();
+    bool has_flushed_python = smw_flush_python();
+    if (!smw_flush_streams() || !has_flushed_python)
+        smw_say("warning: some of the program's output may be lost: another thread holds Python's "
+                "GIL or a file's lock, or a pipe is not being read");
 }
 
 SMW_COLD void smw_end_by_policy(void)
@@ -73,9 +118,11 @@ SMW_COLD void smw_end_by_policy(void)
     (void)smw_borrow_thread();
     smw_policy_is_due = false;
     smw_finish(0);
-    if (smw_process.settings.action == SMW_ACTION_ABORT)
-        abort();
-    smw_exit_at_once(smw_process.settings.exit_code);
+    if (smw_process.settings.action != SMW_ACTION_ABORT)
+        smw_exit_at_once(smw_process.settings.exit_code);
+    flush_program_output();
+    ending_thread = 0; /* the program's handler of SIGABRT may have another thread exit */
+    abort();
 }
 
 SMW_COLD void smw_end_if_bounds_failed(void)
@@ -85,23 +132,13 @@ SMW_COLD void smw_end_if_bounds_failed(void)
         return;
     (void)smw_borrow_thread();
     smw_say("error: SMEMWATCH_BOUNDS: %s", why);
-    if (smw_process.run)
-        smw_process.run->unchecked_processes++;
+    smw_note_stop();
     smw_exit_at_once(smw_finish(SMW_BAD_SETTING_STATUS));
-}
-
-static void flush_unless_busy(FILE *stream)
-{
-    if (ftrylockfile(stream) == 0) {
-        fflush(stream);
-        funlockfile(stream);
-    }
 }
 
 void smw_exit_at_once(int status)
 {
-    flush_unless_busy(stdout);
-    flush_unless_busy(stderr);
+    flush_program_output();
     smw_next_exit(status);
 }
 

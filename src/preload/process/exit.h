@@ -12,8 +12,8 @@ void smw_follow_exits(void);
 int smw_finish(int status);
 void smw_note_quick_exit(int status);
 
-/* _exit, after flushing stdout and stderr, but without the program's exit handlers: they would run
- * in the middle of a CUDA call. */
+/* _exit, after flushing C's streams and Python's files, but without the program's exit handlers:
+ * they would run in the middle of a CUDA call. A signal handler must not call it. */
 _Noreturn void smw_exit_at_once(int status);
 /* The _exit that the program would have had without us. */
 _Noreturn void smw_next_exit(int status);

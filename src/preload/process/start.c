@@ -5,6 +5,7 @@
 #include "base/hot.h"
 #include "base/table.h"
 #include "calls/fault.h"
+#include "check/evidence.h"
 #include "cuda/driver.h"
 #include "host/folder.h"
 #include "host/loader.h"
@@ -12,6 +13,7 @@
 #include "host/thread.h"
 #include "host/timestamp.h"
 #include "measure/measure.h"
+#include "output/run_link.h"
 #include "process/exit.h"
 #include "process/fork.h"
 
@@ -59,22 +61,20 @@ __attribute__((constructor)) static void register_handlers(void)
 
 static void warn_of_unjudged_policy(void)
 {
-    smw_codes codes = smw_unjudged_policy(&smw_process.settings);
+    const struct smw_settings *settings = &smw_process.settings;
+    struct smw_goals goals = smw_goals_of(settings);
+    smw_codes named = smw_codes_by_name(settings->values[SMW_SETTING_FAIL_ON]);
+    smw_codes codes = named & smw_unjudged_codes(&goals);
     struct smw_text line = {0};
     SMW_FOR_CODES (code, codes)
         smw_text_addf(&line, "%s%s without %s", line.length ? ", or " : "", smw_code_name(code),
-                      smw_setting_for(code));
-    if (codes)
+                      smw_code_needs(code)->setting);
+    if (settings->fail_on & SMW_NO_LAUNCH && !smw_process.run)
+        smw_text_addf(&line, "%s" SMW_NO_LAUNCH_NAME " without smemwatch run",
+                      line.length ? ", or " : "");
+    if (line.length)
         smw_say("warning: SMEMWATCH_FAIL_ON cannot judge %s", smw_text_string(&line));
     smw_text_free(&line);
-}
-
-static void join_run(void)
-{
-    if (!smw_process.run) /* a forked child has its parent's */
-        smw_process.run = smw_find_run_status();
-    if (smw_process.run)
-        smw_process.run->used_cuda = true;
 }
 
 /* A forked child keeps its parent's, and with them the rules of a file that may be gone, unless it
@@ -97,14 +97,16 @@ static void start(smw_clock_reader *read_clock)
 {
     struct smw_text messages = {0};
     bool valid = read_settings(&messages);
+    smw_join_run();
     if (smw_process.settings.disabled) {
         smw_process.phase = SMW_STOPPED;
     } else {
         smw_print(&messages);
-        if (!valid)
+        if (!valid) {
+            smw_note_stop();
             smw_exit_at_once(SMW_BAD_SETTING_STATUS);
+        }
         warn_of_unjudged_policy();
-        join_run();
         const struct smw_settings *settings = &smw_process.settings;
         smw_process.acts_before_launches = settings->measure || settings->bounds ||
                                            settings->emulated || settings->fixes.opt_in ||

@@ -101,6 +101,11 @@ void smw_count_findings(smw_codes findings, smw_codes quiet)
     }
 }
 
+uint64_t smw_finding_count(enum smw_code code)
+{
+    return all.findings[code];
+}
+
 void smw_count_other(const struct smw_counter *draft, bool captured)
 {
     smw_count_findings(draft->is_attribute ? draft->change.findings : draft->shape.findings,
@@ -120,6 +125,11 @@ void smw_count_graph_launches(uint64_t count)
 void smw_count_conditional_nodes(uint64_t count)
 {
     all.conditional_nodes += count;
+}
+
+uint64_t smw_conditional_nodes(void)
+{
+    return all.conditional_nodes;
 }
 
 int64_t smw_count_unchecked(int64_t count)

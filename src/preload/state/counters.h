@@ -17,12 +17,12 @@ struct smw_counter {
     int32_t id;      /* SMW_UNKNOWN for one that is not remembered */
     smw_codes quiet; /* those of its findings that are neither printed nor failed on */
     bool is_attribute;
-    bool is_among_first;    /* of its kernel, which are always remembered */
-    bool is_listed;         /* in the summary */
-    int logged_in;          /* the generation of the log that has its fields */
-    uint32_t expected_in;   /* measure.c's: the last call that waits for a record of it */
-    bool is_measured;       /* measure.c's */
-    atomic_bool is_checked; /* usage.c's */
+    bool is_among_first;  /* of its kernel, which are always remembered */
+    bool is_listed;       /* in the summary */
+    int logged_in;        /* the generation of the log that has its fields */
+    uint32_t expected_in; /* measure.c's: the last call that waits for a record of it */
+    bool is_measured;     /* measure.c's */
+    atomic_bool is_checked, has_unchecked_repeat; /* usage.c's */
     union {
         struct smw_shape shape;
         struct smw_change change;
@@ -35,9 +35,13 @@ struct smw_counter *smw_find_counter(const struct smw_counter *draft, bool for_g
 /* Counts one occurrence of a draft that is not remembered. */
 void smw_count_other(const struct smw_counter *draft, bool captured);
 void smw_count_findings(smw_codes findings, smw_codes quiet);
+/* Of those that smw_count_findings() was told of. */
+uint64_t smw_finding_count(enum smw_code code);
 void smw_count_graph_launches(uint64_t count);
 void smw_count_conditional_nodes(uint64_t count);
-/* Launches that SMEMWATCH_BOUNDS was to check, and could not. Returns the total. */
+uint64_t smw_conditional_nodes(void);
+/* Launches that SMEMWATCH_BOUNDS was to check, and could not. A negative count takes some back.
+ * Returns the total. */
 int64_t smw_count_unchecked(int64_t count);
 
 /* Stands for the kernel of a graph node that we know nothing about. */

@@ -16,7 +16,7 @@ struct smw_opt_in {
     int32_t refused_bytes;
     int32_t device;
     const char *api;
-    struct smw_stack stack;
+    struct smw_short_stack stack;
 };
 
 /* A CUkernel has an entry of its own, and one for each device on which it was given a value. */

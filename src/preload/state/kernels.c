@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "callsite/caller.h"
-#include "callsite/libraries.h"
+#include "check/libraries.h"
 #include "state/process.h"
 #include "symbols/demangle.h"
 #include "symbols/names.h"

@@ -38,7 +38,7 @@ void smw_note_opt_in(const struct smw_loaded_kernel *loaded, bool on_function, c
                                       .earlier_bytes = earlier_bytes,
                                       .device = change->device,
                                       .api = api,
-                                      .stack = stack};
+                                      .stack = smw_shorten_stack(&stack)};
     if (opt_in) {
         opt_in->refused = change->result != SMW_SUCCESS;
         opt_in->refused_bytes = change->requested;
@@ -126,7 +126,8 @@ bool smw_add_opt_in_history(const struct smw_loaded_kernel *loaded, struct smw_e
     if (!copy.succeeded)
         return false;
     struct smw_caller setter;
-    smw_find_caller(&setter, &copy.stack, NULL, in_depth);
+    struct smw_stack stack = smw_restore_stack(&copy.stack);
+    smw_find_caller(&setter, &stack, NULL, in_depth);
     *caller = setter.name;
     history->bytes = copy.bytes;
     history->earlier_bytes = copy.earlier_bytes;

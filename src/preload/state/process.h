@@ -18,6 +18,7 @@ struct smw_process {
     bool acts_before_launches; /* some setting does */
     int64_t started_ns;        /* by the wall clock */
     atomic_bool cuda_initialised;
+    atomic_bool was_stopped; /* by us, since a setting could not work */
     struct smw_settings settings;
     struct smw_identity identity;
     struct smw_run_status *run; /* NULL unless it is under `smemwatch run` */

@@ -6,6 +6,7 @@
 #include "base/table.h"
 #include "cuda/driver.h"
 #include "host/thread.h"
+#include "state/gpu_turn.h"
 
 enum {
     STREAMS_PER_THREAD = 4,
@@ -22,7 +23,13 @@ static SMW_THREAD_LOCAL struct known_stream {
 
 void smw_count_open_captures(int change)
 {
+    /* A thread that has found no open capture may wait for the GPU until its turn ends. That would
+     * spoil a capture that opened meanwhile. */
+    if (change > 0)
+        smw_take_exclusive_turn();
     open_captures += change;
+    if (change > 0)
+        smw_end_turn();
 }
 
 bool smw_has_open_capture(void)

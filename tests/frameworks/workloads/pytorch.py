@@ -34,6 +34,18 @@ def attention():
     return results
 
 
+def causal_attention():
+    """On Hopper this is a kernel of cuDNN's, for whose mbarriers the Sanitizer API is wrong."""
+    queries = [
+        random(2, 8, 1024, 128, dtype=torch.bfloat16),
+        random(2, 4, 128, 64, dtype=torch.bfloat16),
+    ]
+    with nn.attention.sdpa_kernel(nn.attention.SDPBackend.CUDNN_ATTENTION):
+        return [
+            nn.functional.scaled_dot_product_attention(q, q, q, is_causal=True) for q in queries
+        ]
+
+
 def fft():
     return [torch.fft.rfft2(random(4, n, n)).abs() for n in (64, 100, 1024, 127)]
 

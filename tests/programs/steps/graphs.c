@@ -1,4 +1,8 @@
 /* The steps that capture, build and replay graphs. `via=v1|v2|generic|generic-v1` picks the ABI. */
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
 #include "steps.h"
 
 static void *handle_at(const struct step *step, int index)
@@ -219,6 +223,52 @@ static int replay(const struct step *step)
     return result | cuCtxSynchronize();
 }
 
+static pthread_t repeater;
+static atomic_bool has_repeated, stops_repeating;
+
+static CUresult capture_once(CUstream stream)
+{
+    CUgraph graph;
+    CUresult result = CALL(cuStreamBeginCapture_v2)(stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    usleep(50);
+    result = result ? result : CALL(cuStreamEndCapture)(stream, &graph);
+    return result ? result : CALL(cuGraphDestroy)(graph);
+}
+
+static void *keep_repeating(void *data)
+{
+    const struct step *step = data;
+    CUstream stream = handle_at(step, 1);
+    CUresult result = cuCtxSetCurrent(context);
+    while (!result && !stops_repeating) {
+        result = step->count > 2 ? CALL(cuGraphLaunch)(handle_at(step, 2), stream)
+                                 : capture_once(stream);
+        has_repeated = true;
+        usleep(50);
+    }
+    has_repeated = true;
+    return (void *)(intptr_t)result;
+}
+
+/* repeat STREAM [EXEC]: another thread replays the graph, or else makes empty captures, until
+ * `stop-repeating`. That prints its first error. */
+static int start_repeating(const struct step *step)
+{
+    int error = pthread_create(&repeater, NULL, keep_repeating, (void *)step);
+    while (!error && !has_repeated)
+        usleep(100);
+    return error;
+}
+
+static int stop_repeating(const struct step *step)
+{
+    (void)step;
+    void *result;
+    stops_repeating = true;
+    pthread_join(repeater, &result);
+    return (int)(intptr_t)result;
+}
+
 static CUgraphNode many_nodes[100000];
 
 /* nodes GRAPH K N [blocks= threads= dynamic=] */
@@ -279,6 +329,8 @@ const struct verb graph_verbs[] = {
     {"update", update},
     {"enable", enable},
     {"replay", replay},
+    {"repeat", start_repeating},
+    {"stop-repeating", stop_repeating},
     {"destroy-graph", destroy_graph},
     {"destroy-exec", destroy_exec},
     {NULL, NULL},

@@ -228,7 +228,26 @@ static int take_descriptor(const struct step *step)
 static int close_stderr(const struct step *step)
 {
     close(STDERR_FILENO);
-    return step->count > 1 ? open(step->words[1], O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : 0;
+    return step->count > 1 ? open(step->words[1], O_WRONLY | O_CREAT, 0600) : 0;
+}
+
+/* redirect-stderr PATH [via=dup2|dup3|freopen|vfork]: with vfork, only a child does it. */
+static int redirect_stderr(const struct step *step)
+{
+    if (goes_via(step, "freopen"))
+        return !freopen(step->words[1], "w", stderr);
+    int fd = fcntl(open(step->words[1], O_WRONLY | O_CREAT, 0600), F_DUPFD, STDERR_FILENO + 1);
+    if (goes_via(step, "dup3"))
+        return dup3(fd, STDERR_FILENO, O_CLOEXEC) < 0;
+    if (!goes_via(step, "vfork"))
+        return dup2(fd, STDERR_FILENO) < 0;
+    /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork): as Python
+     */
+    pid_t child = vfork();
+    if (!child)
+        _exit(dup2(fd, STDERR_FILENO) < 0);
+    /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+    return status_of(child);
 }
 
 static int next_descriptor(const struct step *step)
@@ -378,6 +397,7 @@ const struct verb host_verbs[] = {
     {"become", become},
     {"take-descriptor", take_descriptor},
     {"close-stderr", close_stderr},
+    {"redirect-stderr", redirect_stderr},
     {"next-descriptor", next_descriptor},
     {"errno", errno_after},
     {"dlerror", dlerror_after},

@@ -1,6 +1,26 @@
 /* The steps that load, configure and launch kernels. */
 #include "steps.h"
 
+/* The kernel's argument is how many dynamic bytes it touches. The stand-in reads the comments. */
+static void write_touch(FILE *out, const struct step *step)
+{
+    const char *how = text_of(step, "by", "store");
+    fprintf(out, "// touches\n.reg .u32 s, n;\nmov.u32 s, sized;\n%s;\nadd.u32 s, s, n;\n",
+            number_of(step, "own-size", 0) ? "mov.u32 n, %dynamic_smem_size" : "cvt.u32.u64 n, a");
+    if (strcmp(how, "tma") == 0)
+        fprintf(out, "// loads by TMA\n");
+    else if (strcmp(how, "load") == 0)
+        fprintf(out, "// only reads\nld.volatile.shared.u8 n, [s+-1];\n");
+    else
+        fprintf(out, "st.volatile.shared.u8 [s+-1], n;\n");
+    /* With an argument that is a multiple of 4, each of these is a bad address. */
+    if (number_of(step, "fault", 0) == CUDA_ERROR_MISALIGNED_ADDRESS)
+        fprintf(out, "// faults with 716\nst.volatile.shared.u32 [s+-6], n;\n");
+    else if (number_of(step, "fault", 0))
+        fprintf(out, "// faults with 700\nst.volatile.global.u32 [a], n;\n");
+    fprintf(out, "setp.ne.u64 p, a, -1;\n@p ret;\n");
+}
+
 /* The kernel does nothing for a null argument, but the compiler must keep all that it declares. */
 static char *write_ptx(const struct step *step, const char *name)
 {
@@ -28,11 +48,7 @@ static char *write_ptx(const struct step *step, const char *name)
         fprintf(out, ".shared .align 4 .b8 fixed[%ld];\n", static_bytes);
     fprintf(out, "ld.param.u64 a, [out];\nsetp.eq.u64 p, a, 0;\n@p ret;\n");
     if (number_of(step, "touches", 0))
-        fprintf(out,
-                "// touches\n.reg .u32 s, n;\nmov.u32 s, sized;\n%s;\nadd.u32 s, s, n;\n"
-                "st.volatile.shared.u8 [s+-1], n;\nsetp.ne.u64 p, a, -1;\n@p ret;\n",
-                number_of(step, "own-size", 0) ? "mov.u32 n, %dynamic_smem_size"
-                                               : "cvt.u32.u64 n, a");
+        write_touch(out, step);
     if (number_of(step, "local", 0))
         fprintf(out,
                 ".local .align 8 .b8 spilled[%ld];\n.reg .u64 l;\nmov.u64 l, "
@@ -104,6 +120,7 @@ static int load_named(const struct step *step, struct thing *loaded, const char 
 
 /* kernel K [name= static= local= registers= bounds= block= cluster= target=]
  *          [touches=1: as many dynamic bytes as a launch says] [own-size=1: or as it was given]
+ *          [by=store|load|tma: that on the stand-in only] [fault=700|716: after that]
  *          [as=kernel|kernel-function|listed] [via=file|options|fatbinary] */
 static int load(const struct step *step)
 {

@@ -2,6 +2,12 @@
 
 #include <stdlib.h>
 
+#include "binaries/ptx_cubins.h"
+#include "check/libraries.h"
+#include "cli/suppressions.h"
+
+#define SIZE_CODES (SCAN_CODES & ~SMW_BIT(SMW_NO_CODE))
+
 enum {
     USUAL_THREADS = 256,
 };
@@ -19,6 +25,7 @@ struct smw_outcome outcome_on(const struct assessment *assessment, const struct 
         .static_bytes = least_static_bytes(kernel),
         .dynamic_bytes = kernel->dynamic_bytes,
         .static_may_grow = kernel->kind == UNLINKED_CUBIN,
+        .is_ptx = kernel->kind == PTX_ONLY,
         /* nvcc 13 takes more for an `a` architecture. */
         .has_static_limit = kernel->kind == UNLINKED_CUBIN && kernel->arch.suffix != 'a',
         .triton = kernel->triton,
@@ -38,7 +45,8 @@ static struct smw_grant grant_on(const struct assessment *assessment, const stru
                                   SMW_NO_CARVEOUT,
                                   SMW_CACHE_NONE,
                                   SMW_MODE_DEFAULT};
-    return outcome.spare_bytes < 0 || outcome.verdict == SMW_VERDICT_UNSUPPORTED
+    return outcome.spare_bytes < 0 || outcome.verdict == SMW_VERDICT_UNSUPPORTED ||
+                   assessment->kernel->kind == PTX_ONLY
                ? smw_no_grant
                : smw_grant(gpu, &request);
 }
@@ -46,6 +54,16 @@ static struct smw_grant grant_on(const struct assessment *assessment, const stru
 int blocks_on(const struct assessment *assessment, const struct smw_gpu *gpu)
 {
     return grant_on(assessment, gpu).blocks_per_sm;
+}
+
+struct room room_on(const struct assessment *assessment, const struct smw_outcome *outcome)
+{
+    const struct smw_gpu *gpu = outcome->gpu;
+    if (!gpu || outcome->verdict == SMW_VERDICT_NO_CODE || assessment->kernel->kind == PTX_ONLY)
+        return (struct room){SMW_UNKNOWN, SMW_UNKNOWN};
+    int64_t static_bytes = least_static_bytes(assessment->kernel);
+    return (struct room){at_least_0(smw_gpu_default_block_bytes(gpu) - static_bytes),
+                         at_least_0(gpu->max_block_bytes - static_bytes)};
 }
 
 static void choose_threads(struct assessment *assessment, const struct smw_gpu *gpu, int threads)
@@ -66,12 +84,9 @@ static void judge_own_gpu(struct assessment *assessment, int threads, const stru
     const struct smw_gpu *gpu =
         smw_gpu_by_capability(kernel->arch.number / 10, kernel->arch.number % 10);
     bool is_large = known_bytes(kernel) > SMW_DEFAULT_LIMIT_BYTES;
-    choose_threads(assessment, gpu, threads);
+    if (kernel->kind != PTX_ONLY)
+        choose_threads(assessment, gpu, threads);
     if (gpu) {
-        assessment->plain_dynamic_bytes =
-            at_least_0(smw_gpu_default_block_bytes(gpu) - least_static_bytes(kernel));
-        assessment->most_dynamic_bytes =
-            at_least_0(gpu->max_block_bytes - least_static_bytes(kernel));
         assessment->own = outcome_on(assessment, gpu);
         assessment->grant = grant_on(assessment, gpu);
     } else { /* every GPU since 2.0 has 48 KiB */
@@ -90,17 +105,23 @@ static void judge_own_gpu(struct assessment *assessment, int threads, const stru
         assessment->findings |= SMW_BIT(SMW_LOW_OCCUPANCY);
 }
 
-/* Code that runs there is best; then the newest that is not newer than the GPU; then the oldest. */
-static int nearness(const struct compiled *kernel, const struct smw_gpu *gpu)
+/* Ranks a kernel's builds for a GPU as the driver would: the newest cubin that runs there, and then
+ * the newest PTX, for which a cubin that was built from it can stand. Where none runs, the newest
+ * that is not newer than the GPU comes first, and then the oldest. */
+static int64_t nearness(const struct compiled *kernel, const struct smw_gpu *gpu)
 {
-    enum {
-        STEP = 1 << 20
-    };
-    int number = kernel->arch.number;
-    if (smw_arch_runs_on(kernel->arch, kernel->kind == PTX_ONLY, gpu))
-        return (kernel->kind == PTX_ONLY ? 2 : 3) * STEP + 2 * number +
-               (kernel->arch.suffix != '\0');
-    return number <= smw_gpu_number(gpu) && !kernel->arch.suffix ? STEP + number : -number;
+    const int64_t rank = (int64_t)1 << 40;
+    const int64_t step = (int64_t)1 << 18;
+    struct smw_arch arch = kernel->arch;
+    bool is_ptx = kernel->kind == PTX_ONLY;
+    if (!is_ptx && smw_arch_runs_on(arch, false, gpu))
+        return 3 * rank + 2 * (int64_t)arch.number + (arch.suffix != '\0');
+    bool is_older = arch.number <= smw_gpu_number(gpu) && !arch.suffix;
+    int64_t by_age = is_older ? arch.number : -arch.number;
+    struct smw_arch ptx = is_ptx ? arch : ptx_arch_of(kernel);
+    if ((is_ptx || kernel->stands_for_ptx) && smw_arch_runs_on(ptx, true, gpu))
+        return 2 * rank + step * (2 * ptx.number + (ptx.suffix != '\0')) + by_age;
+    return kernel->is_beside_cubins ? by_age : rank + by_age;
 }
 
 /* Some of one kernel's builds. */
@@ -112,47 +133,113 @@ struct builds {
 static void judge_target(struct verdict_counts *counts, struct builds builds,
                          const struct smw_gpu *gpu)
 {
-    int best = INT32_MIN;
+    int64_t best = INT64_MIN;
     FOR_EACH (build, builds)
         if (nearness((*build)->kernel, gpu) > best)
             best = nearness((*build)->kernel, gpu);
     enum smw_verdict verdict = SMW_VERDICT_FITS;
     FOR_EACH (build, builds) {
-        if (nearness((*build)->kernel, gpu) != best)
+        const struct compiled *kernel = (*build)->kernel;
+        if (nearness(kernel, gpu) != best)
             continue;
         struct smw_outcome outcome = outcome_on(*build, gpu);
         (*build)->targets |= smw_gpu_bit(gpu);
         (*build)->findings |= smw_outcome_codes(&outcome);
         if (outcome.triton && outcome.verdict == SMW_VERDICT_UNKNOWN)
             (*build)->unjudged |= SMW_BIT(SMW_NOT_PORTABLE);
+        /* No other build can speak for the PTX that a binary gives this GPU. */
+        if (kernel->kind == PTX_ONLY && kernel->archs)
+            (*build)->unjudged |= SIZE_CODES;
         weigh_outcome(counts, &verdict, &outcome);
     }
-    counts->kernels[verdict]++;
+    if (is_in_prebuilt_library(builds.items[0]))
+        counts->prebuilt++;
+    else
+        counts->kernels[verdict]++;
+}
+
+/* Usually one fatbin's list has them all. Only a cubin's own header may show that it is sm_90a. */
+static bool share_one_list(struct builds builds)
+{
+    FOR_EACH (build, builds) {
+        const struct compiled *kernel = (*build)->kernel;
+        if (!kernel->archs || kernel->archs != builds.items[0]->kernel->archs ||
+            (kernel->arch.suffix &&
+             !smw_archs_have(kernel->archs, kernel->arch, kernel->kind == PTX_ONLY)))
+            return false;
+    }
+    return true;
 }
 
 static const char *archs_of(struct builds builds, struct arena *arena)
 {
+    if (share_one_list(builds))
+        return builds.items[0]->kernel->archs;
     struct smw_text archs = {0};
     FOR_EACH (build, builds) {
         const struct compiled *kernel = (*build)->kernel;
         smw_add_archs(&archs, kernel->archs ? kernel->archs : "");
         smw_add_arch(&archs, kernel->arch, kernel->kind == PTX_ONLY);
+        check_architectures(&archs);
     }
     return arena_text(arena, &archs);
 }
 
 /* `builds` are those of one file. */
+static void count_kernel(struct assessments *all, struct builds builds, struct coverage coverage)
+{
+    struct library *library = builds.items[0]->library;
+    if (!library)
+        return;
+    library->kernels++;
+    SMW_FOR_GPUS (gpu, covered_gpus(coverage))
+        (coverage.by_cubin & smw_gpu_bit(gpu) ? library->by_cubin
+                                              : library->by_ptx)[gpu - smw_gpus]++;
+    bool has_dynamic_array = false;
+    FOR_EACH (build, builds)
+        has_dynamic_array |= (*build)->kernel->dynamic_array == HAS_DYNAMIC_ARRAY;
+    all->with_dynamic_array += has_dynamic_array && !library->is_prebuilt;
+}
+
+static void ignore_findings(struct builds builds, const struct smw_rules *suppressions)
+{
+    const struct compiled *kernel = builds.items[0]->kernel;
+    struct smw_kernel_record record = {
+        .mangled = kernel->mangled, .name = kernel->name, .binary = kernel->library};
+    smw_codes suppressed =
+        suppressions ? suppressed_for(suppressions, record, kernel->label).codes : 0;
+    smw_codes exempt = is_in_prebuilt_library(builds.items[0]) ? SCAN_CODES : 0;
+    FOR_EACH (build, builds) {
+        (*build)->ignored = suppressed | exempt;
+        (*build)->suppressed = (*build)->findings & suppressed & ~exempt;
+        (*build)->findings &= ~(*build)->ignored;
+    }
+}
+
+struct known_coverage {
+    const char *archs;
+    struct coverage coverage;
+};
+
+/* `builds` are those of one file. */
 static void judge_builds(struct assessments *all, struct builds builds, struct arena *arena,
-                         int threads)
+                         const struct criteria *criteria, struct known_coverage *last)
 {
     const char *archs = archs_of(builds, arena);
+    /* Nearly all of a library's kernels have the same list. */
+    if (archs != last->archs)
+        *last = (struct known_coverage){archs, coverage_of(archs)};
+    struct coverage coverage = last->coverage;
     FOR_EACH (build, builds) {
-        (*build)->archs = (*build)->kernel->kind == TRITON ? NULL : archs;
-        if ((*build)->kernel->kind != PTX_ONLY)
-            judge_own_gpu(*build, threads, &all->goals);
+        judge_own_gpu(*build, criteria->threads, &all->goals);
+        bool is_triton = (*build)->kernel->kind == TRITON;
+        (*build)->archs = is_triton ? NULL : archs;
+        (*build)->coverage = is_triton ? FULL_COVERAGE : coverage;
     }
     SMW_FOR_GPUS (gpu, all->goals.targets)
         judge_target(&all->verdicts[gpu - smw_gpus], builds, gpu);
+    count_kernel(all, builds, coverage);
+    ignore_findings(builds, criteria->suppressions);
 }
 
 static bool has_final_size(const struct compiled *kernel)
@@ -167,7 +254,7 @@ static void mark_unsized(struct builds builds)
         if (has_final_size((*build)->kernel))
             return;
     FOR_EACH (build, builds)
-        (*build)->unjudged |= SCAN_CODES & ~SMW_BIT(SMW_NO_CODE);
+        (*build)->unjudged |= SIZE_CODES;
 }
 
 static int by_name(const void *left, const void *right)
@@ -194,29 +281,62 @@ static struct builds take_equal(struct builds *rest, comparison_fn_t compare)
     return equal;
 }
 
-struct assessments assess_inventory(struct inventory *inventory, int threads,
-                                    struct smw_goals goals)
+static void find_libraries(struct assessments *all, struct arena *arena)
 {
-    struct assessments all = {.count = inventory->kernels.count, .goals = goals};
+    struct smw_table by_path = {0};
+    FOR_EACH (assessment, *all) {
+        const char *path = assessment->kernel->library;
+        if (assessment->kernel->kind == TRITON)
+            continue;
+        struct library *library = entry_for_key(arena, &by_path, KEY(path, 0), sizeof *library);
+        if (!library->path) {
+            library->path = path;
+            library->is_prebuilt = smw_is_prebuilt_library(path);
+            APPEND(all->libraries, library);
+        }
+        assessment->library = library;
+    }
+    free(by_path.buckets);
+}
+
+static void drop_unused_ptx(struct assessments *all)
+{
+    size_t kept = 0;
+    FOR_EACH (assessment, *all)
+        if (!assessment->kernel->is_beside_cubins || assessment->targets)
+            all->items[kept++] = *assessment;
+    all->count = kept;
+}
+
+struct assessments assess_inventory(struct inventory *inventory, struct criteria criteria)
+{
+    struct assessments all = {.count = inventory->kernels.count, .goals = criteria.goals};
     all.items = must_have(calloc(all.count + 1, sizeof *all.items));
     LIST_OF(struct assessment *) sorted = {0};
     for (size_t i = 0; i < all.count; i++) {
         all.items[i] = (struct assessment){.kernel = &inventory->kernels.items[i],
                                            .threads = inventory->kernels.items[i].threads,
-                                           .plain_dynamic_bytes = SMW_UNKNOWN,
-                                           .most_dynamic_bytes = SMW_UNKNOWN,
                                            .own = {.spare_bytes = SMW_UNKNOWN},
                                            .grant = smw_no_grant};
         APPEND(sorted, &all.items[i]);
     }
+    find_libraries(&all, &inventory->arena);
     SORT(sorted, by_name_and_file);
+    struct known_coverage last = {0};
     for (struct builds rest = {sorted.items, sorted.count}; rest.count;) {
-        struct builds namesakes = take_equal(&rest, by_name);
-        mark_unsized(namesakes);
-        while (namesakes.count)
-            judge_builds(&all, take_equal(&namesakes, by_name_and_file), &inventory->arena,
-                         threads);
+        struct builds of_one_name = take_equal(&rest, by_name);
+        mark_unsized(of_one_name);
+        while (of_one_name.count)
+            judge_builds(&all, take_equal(&of_one_name, by_name_and_file), &inventory->arena,
+                         &criteria, &last);
     }
     free(sorted.items);
+    drop_unused_ptx(&all);
     return all;
+}
+
+void free_assessments(struct assessments *all)
+{
+    free(all->libraries.items);
+    free(all->items);
 }

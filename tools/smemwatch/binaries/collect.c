@@ -2,61 +2,43 @@
 
 #include <stdlib.h>
 
-#include "binaries/item.h"
+#include "binaries/triton_files.h"
+#include "cli/limits.h"
 #include "cli/terminal.h"
 
-#define ZIP_MAGIC "PK\3\4"
-#define KEY_IN_UTF_16 "n\0u\0m\0_\0w\0a\0r\0p\0s"
-
 enum {
-    LARGEST_METADATA_BYTES = 1 << 20,
     DEEPEST_ZIP = 2, /* a CI server zips its wheels */
 };
 
 struct collection {
     struct inventory *inventory;
     int zip_depth;
-    size_t other_files; /* that were not named, and are not code */
 };
-
-/* `cubin` may be NULL. */
-static bool read_metadata(struct inventory *inventory, const struct item *metadata,
-                          const struct item *cubin)
-{
-    struct contents json;
-    struct contents code = {0};
-    if (!open_item(inventory, metadata, LARGEST_METADATA_BYTES + 1, &json))
-        return false;
-    bool is_read = !cubin || open_item(inventory, cubin, SIZE_MAX, &code);
-    Elf *elf = code.bytes ? elf_memory(code.bytes, code.size) : NULL;
-    if (code.bytes && !elf) {
-        is_read = refuse(inventory, "its cubin is corrupt: %s", elf_errmsg(-1));
-    } else if (json.bytes && json.size <= LARGEST_METADATA_BYTES &&
-               memmem(json.bytes, json.size, KEY_IN_UTF_16, sizeof KEY_IN_UTF_16 - 1)) {
-        skip(inventory, "Triton's metadata is UTF-16; save it as UTF-8");
-    } else if (is_read && json.size <= LARGEST_METADATA_BYTES) {
-        char *text = must_have(strndup(json.bytes ? json.bytes : "", json.size));
-        is_read = read_triton(inventory, metadata->zip ? NULL : metadata->name, text, elf);
-        free(text);
-    }
-    elf_end(elf);
-    close_item(&code);
-    close_item(&json);
-    return is_read;
-}
 
 static bool is_zip(const struct contents *contents)
 {
-    return smw_bytes_start_with(contents->bytes, contents->size, ZIP_MAGIC);
+    return looks_like_zip(contents->bytes, contents->size);
 }
 
-/* For an item that was not named. Checkpoints and documents are zip files too. */
+/* Checkpoints and documents are zip files too. */
+static bool has_name_of_package(const struct item *item)
+{
+    return item->is_named || has_ending(item, ".whl") || has_ending(item, ".zip") ||
+           has_ending(item, ".pt2");
+}
+
+/* For an item that was not named. It goes by the contents, so that a renamed file is still read. */
 static bool is_worth_reading(const struct item *item, const struct contents *head)
 {
-    if (has_ending(item, ".ptx"))
-        return head->bytes && looks_like_ptx(head->bytes, head->size);
+    if (!head->bytes)
+        return false;
+    if (has_ending(item, ".ptx") ? looks_like_ptx(head->bytes, head->size)
+                                 : begins_like_ptx(head->bytes, head->size))
+        return true;
+    /* A zip file in a folder costs little to look into. One in a zip file must be unpacked first.
+     */
     if (is_zip(head))
-        return has_ending(item, ".whl") || has_ending(item, ".zip");
+        return !item->zip || has_name_of_package(item);
     bool is_32_bit = head->size > EI_CLASS &&
                      smw_bytes_start_with(head->bytes, head->size, ELFMAG) &&
                      head->bytes[EI_CLASS] == ELFCLASS32;
@@ -70,13 +52,14 @@ static bool read_members(struct collection *collection, zip_t *zip)
 {
     struct inventory *inventory = collection->inventory;
     const char *path = inventory->file;
+    const char *library = inventory->library;
     bool is_read = true;
     collection->zip_depth++;
     for (zip_int64_t index = 0; is_read && index < zip_get_num_entries(zip, 0); index++) {
         struct item member = {zip_get_name(zip, index, 0), zip, index, false};
-        struct smw_text name = {0};
-        smw_text_addf(&name, "%s(%s)", path, member.name ? member.name : "");
-        inventory->file = arena_text(&inventory->arena, &name);
+        const char *name = member.name ? member.name : "";
+        inventory->file = arena_format(&inventory->arena, "%s(%s)", path, name);
+        inventory->library = arena_format(&inventory->arena, "%s/%s", library, name);
         if (!member.name)
             is_read = refuse(inventory, "%s", zip_strerror(zip));
         else if (smw_base_name(member.name)[0]) /* else it is a folder */
@@ -86,7 +69,8 @@ static bool read_members(struct collection *collection, zip_t *zip)
     return is_read;
 }
 
-static bool read_zip(struct collection *collection, const struct contents *contents)
+static bool read_zip(struct collection *collection, const struct item *item,
+                     const struct contents *contents)
 {
     if (collection->zip_depth == DEEPEST_ZIP)
         return skip(collection->inventory, "it is a zip file within two others; unpack those");
@@ -96,8 +80,9 @@ static bool read_zip(struct collection *collection, const struct contents *conte
         must_have(zip_source_buffer_create(contents->bytes, contents->size, false, &error));
     zip_t *zip = zip_open_from_source(source, ZIP_RDONLY, &error);
     bool is_read = zip ? read_members(collection, zip)
-                       : refuse(collection->inventory, "the zip file is cut off or corrupt: %s",
-                                zip_error_strerror(&error));
+                       : (has_name_of_package(item) ? refuse : skip)(
+                             collection->inventory, "the zip file is cut off or corrupt: %s",
+                             zip_error_strerror(&error));
     if (zip)
         zip_discard(zip);
     else
@@ -106,22 +91,18 @@ static bool read_zip(struct collection *collection, const struct contents *conte
     return is_read;
 }
 
-static bool read_contents(struct collection *collection, const struct item *item, bool must_be_code)
+static bool read_code(struct collection *collection, const struct item *item)
 {
     struct inventory *inventory = collection->inventory;
     struct contents contents;
-    if (!open_item(inventory, item, HEAD_BYTES, &contents))
-        return false;
-    bool is_wanted = must_be_code || is_worth_reading(item, &contents);
-    close_item(&contents);
-    collection->other_files += !is_wanted;
-    if (!is_wanted)
-        return true;
     if (!open_item(inventory, item, SIZE_MAX, &contents))
         return false;
+    size_t first = inventory->kernels.count;
     bool is_read = !contents.bytes     ? refuse(inventory, "it is empty")
-                   : is_zip(&contents) ? read_zip(collection, &contents)
+                   : is_zip(&contents) ? read_zip(collection, item, &contents)
                                        : read_image(inventory, contents.bytes, contents.size);
+    if (is_read && contents.bytes && !is_zip(&contents))
+        skip_if_from_triton(inventory, item, &contents, first);
     close_item(&contents);
     return is_read;
 }
@@ -130,35 +111,46 @@ static bool read_contents(struct collection *collection, const struct item *item
 static bool read_item(struct collection *collection, const struct item *item)
 {
     struct inventory *inventory = collection->inventory;
+    struct contents head;
+    if (!open_item(inventory, item, HEAD_BYTES, &head))
+        return false;
+    bool is_code = is_worth_reading(item, &head);
+    close_item(&head);
     struct item other;
-    if (has_ending(item, ".json")) {
+    if (has_ending(item, ".json") && !is_code) {
         bool has_cubin = find_sibling(&inventory->arena, item, ".cubin", &other);
         return (has_cubin && !item->is_named) ||
                read_metadata(inventory, item, has_cubin ? &other : NULL);
     }
+    if (has_ending(item, ".cubin") && find_sibling(&inventory->arena, item, ".json", &other)) {
+        size_t first = inventory->kernels.count;
+        size_t skipped = inventory->skipped.count;
+        if (!read_metadata(inventory, &other, item))
+            return false;
+        return inventory->kernels.count > first || inventory->skipped.count > skipped ||
+               read_code(collection, item);
+    }
     bool is_by_product = has_ending(item, ".ptx") || has_ending(item, ".hsaco");
-    bool has_metadata = (is_by_product || has_ending(item, ".cubin")) &&
-                        find_sibling(&inventory->arena, item, ".json", &other);
-    if (!has_metadata || (is_by_product && item->is_named))
-        return read_contents(collection, item, item->is_named);
-    if (is_by_product)
+    if (is_by_product && !item->is_named && has_triton_metadata(inventory, item))
         return true;
-    size_t before = inventory->kernels.count;
-    return read_metadata(inventory, &other, item) &&
-           (inventory->kernels.count > before || read_contents(collection, item, true));
+    inventory->other_files += !is_code && !item->is_named;
+    return (!is_code && !item->is_named) || read_code(collection, item);
 }
 /* NOLINTEND(misc-no-recursion) */
 
 static bool read_file(struct collection *collection, const struct file *file)
 {
     struct inventory *inventory = collection->inventory;
-    inventory->file = arena_string(&inventory->arena, file->path);
+    inventory->library = inventory->file = arena_string(&inventory->arena, file->path);
+    inventory->file_bytes = (uint64_t)file->status.st_size;
+    inventory->unpacked_bytes = 0;
+    name_present_input(inventory->file);
     if (!S_ISREG(file->status.st_mode) || strcmp(file->path, "-") == 0)
         return refuse(inventory, "scan takes files and folders, and no stream or device");
     return read_item(collection, &(struct item){.name = file->path, .is_named = file->is_named});
 }
 
-size_t collect(struct inventory *inventory, const struct files *files)
+void collect(struct inventory *inventory, const struct files *files)
 {
     elf_version(EV_CURRENT);
     struct collection collection = {.inventory = inventory};
@@ -166,7 +158,6 @@ size_t collect(struct inventory *inventory, const struct files *files)
     uint64_t done_bytes = 0;
     FOR_EACH (file, files->list)
         total_bytes += (*file)->status.st_size;
-    size_t failures = 0;
     FOR_EACH (file, files->list) {
         size_t before = inventory->kernels.count;
         size_t skipped = inventory->skipped.count;
@@ -176,16 +167,16 @@ size_t collect(struct inventory *inventory, const struct files *files)
             /* A part of a file must not pass for the whole. */
             inventory->kernels.count = before;
             complain("cannot scan %s", smw_text_string(&inventory->trouble));
-            failures++;
+            inventory->refused_files++;
         } else if ((*file)->is_named && files->list.count > 1 &&
                    inventory->kernels.count == before && inventory->skipped.count == skipped) {
             say("note: no CUDA kernel shows in %s", (*file)->path);
         }
     }
     end_progress();
-    if (collection.other_files)
-        say("note: skipped %s file%s that %s not code", SMW_N(collection.other_files),
-            smw_plural((int64_t)collection.other_files),
-            collection.other_files == 1 ? "is" : "are");
-    return failures;
+    name_present_input(NULL);
+    FOR_EACH (link, files->broken_links) {
+        inventory->library = inventory->file = arena_string(&inventory->arena, *link);
+        skip(inventory, "it is a link that leads nowhere");
+    }
 }

@@ -4,7 +4,5 @@
 #include "binaries/inventory.h"
 #include "cli/files.h"
 
-/* Says what is wrong with each file that cannot be read, and returns how many those are. Says too
- * what held no kernel: each file that was named, and the number of those in folders and zip files.
- */
-size_t collect(struct inventory *inventory, const struct files *files);
+/* Says what is wrong with each file that cannot be read, and which named files held no kernel. */
+void collect(struct inventory *inventory, const struct files *files);

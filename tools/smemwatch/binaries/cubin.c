@@ -20,7 +20,10 @@ enum {
     /* From this architecture on, a linked kernel's shared section includes the system's reserve. */
     FIRST_WITH_RESERVE = 90,
     RESERVE_BYTES = 1024,
-    MOST_SHARED_BYTES = 16 << 20,
+    /* The number of the PTX that a cubin was built from is in its flags up to this ABI, and later
+     * in a note, after the note's header, "NVIDIA Corp" and a version. */
+    LAST_ABI_WITHOUT_NOTE = 7,
+    PTX_NUMBER_IN_NOTE = 26,
 };
 
 struct symbol {
@@ -36,6 +39,7 @@ struct cubin {
     Elf *elf;
     Elf64_Ehdr header;
     struct smw_arch arch;
+    int ptx_number;
     struct symbol *symbols; /* by index; only a kernel has a name */
     size_t symbol_count;
     struct smw_table by_name;
@@ -158,8 +162,19 @@ static bool read_relocations(struct cubin *cubin, struct compiled *owner, const 
     return bytes || refuse_cubin(cubin, "relocations");
 }
 
+static void read_ptx_number(struct cubin *cubin, const Elf64_Shdr *note)
+{
+    const char *bytes = section_bytes(cubin->elf, note);
+    if (bytes && note->sh_size >= PTX_NUMBER_IN_NOTE + 2)
+        cubin->ptx_number = (int)smw_little_endian(bytes, PTX_NUMBER_IN_NOTE, 2);
+}
+
 static bool read_section(struct cubin *cubin, const char *name, const Elf64_Shdr *section)
 {
+    /* CUDA 13 renamed the note. */
+    if (section->sh_type == SHT_NOTE &&
+        (strcmp(name, ".note.nv.cuinfo") == 0 || strcmp(name, ".note.nv.cuver") == 0))
+        read_ptx_number(cubin, section);
     struct compiled *owner =
         cubin->header.e_type != ET_REL
             ? NULL
@@ -168,9 +183,7 @@ static bool read_section(struct cubin *cubin, const char *name, const Elf64_Shdr
         return read_relocations(cubin, owner, section);
     owner = owner_of(cubin, name, SHARED_PREFIX);
     if (owner && section->sh_size > MOST_SHARED_BYTES)
-        return refuse(cubin->inventory,
-                      "a kernel claims %llu bytes of shared memory, over the limit of %d MiB",
-                      (unsigned long long)section->sh_size, MOST_SHARED_BYTES >> 20);
+        return refuse_shared_bytes(cubin->inventory, section->sh_size);
     if (owner) {
         bool has_reserve = cubin->arch.number >= FIRST_WITH_RESERVE &&
                            cubin->header.e_type == ET_EXEC && section->sh_size >= RESERVE_BYTES;
@@ -218,7 +231,12 @@ bool read_cubin(struct inventory *inventory, Elf *elf)
         return refuse_cubin(&cubin, "header");
     Elf64_Shdr compat = first_of_type(elf, SMW_SECTION_COMPAT);
     cubin.arch = smw_cubin_arch(&cubin.header, section_bytes(elf, &compat), compat.sh_size);
+    if (cubin.header.e_ident[EI_ABIVERSION] <= LAST_ABI_WITHOUT_NOTE)
+        cubin.ptx_number = (int)(cubin.header.e_flags >> 16 & 0xff);
+    size_t first = inventory->kernels.count;
     bool is_read = read_symbols(&cubin) && read_sections(&cubin);
+    for (size_t i = first; i < inventory->kernels.count; i++)
+        inventory->kernels.items[i].ptx_number = cubin.ptx_number;
     free(cubin.by_name.buckets);
     free(cubin.symbols);
     return is_read;

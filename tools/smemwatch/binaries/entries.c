@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <zstd.h>
 
+#include "binaries/ptx_cubins.h"
+#include "cli/limits.h"
+
 enum {
     MOST_WORKERS = 8,
     BYTES_PER_WORKER = 1 << 20,
@@ -16,14 +19,23 @@ enum {
 struct result {
     const struct inventory *inventory;
     size_t first, end;
-    bool is_read;
+    bool has_failed;
+    bool has_cubin; /* it is PTX, and a cubin of its fatbin was built from it */
 };
 
 struct work {
     const struct entry *entries;
     struct result *results;
     size_t count;
+    int kind; /* of the entries that are being read */
     atomic_size_t next;
+    atomic_bool has_failed;
+};
+
+/* Room for one image, and a terminator after it. */
+struct buffer {
+    char *bytes;
+    size_t size;
 };
 
 struct worker {
@@ -31,9 +43,24 @@ struct worker {
     pthread_t thread;
     struct inventory found;
     ZSTD_DCtx *zstd;
-    char *unpacked; /* room for one image */
-    size_t unpacked_bytes;
+    struct buffer unpacked, member;
+    const char *unpacked_payload; /* what `unpacked` has, since --concat gives many entries one */
 };
+
+static char *make_room(struct buffer *buffer, size_t size)
+{
+    if (size >= buffer->size) {
+        free(buffer->bytes);
+        buffer->bytes = must_have(malloc(buffer->size = size + 1));
+    }
+    buffer->bytes[size] = '\0';
+    return buffer->bytes;
+}
+
+static uint64_t unpacked_size(const struct smw_fatbin_entry *entry)
+{
+    return entry->is_lz4 || entry->is_zstd ? entry->plain_bytes : entry->padded_bytes;
+}
 
 /* The entry's image, with a terminator after it; NULL on failure. It lasts until the next. */
 static char *unpack(struct worker *worker, const struct smw_fatbin_entry *entry,
@@ -41,17 +68,10 @@ static char *unpack(struct worker *worker, const struct smw_fatbin_entry *entry,
 {
     struct inventory *inventory = &worker->found;
     bool is_packed = entry->is_lz4 || entry->is_zstd;
-    *size = is_packed ? entry->plain_bytes : entry->padded_bytes;
-    if (*size > LARGEST_IMAGE_BYTES) {
-        refuse(inventory, "an entry for sm_%d claims %llu bytes, over the limit of %d MiB",
-               entry->arch.number, (unsigned long long)*size, LARGEST_IMAGE_BYTES >> 20);
-        return NULL;
-    }
-    if (*size >= worker->unpacked_bytes) {
-        free(worker->unpacked);
-        worker->unpacked = must_have(malloc(worker->unpacked_bytes = *size + 1));
-    }
-    char *image = worker->unpacked;
+    *size = unpacked_size(entry);
+    if (payload == worker->unpacked_payload)
+        return worker->unpacked.bytes;
+    char *image = make_room(&worker->unpacked, *size);
     bool is_whole = !is_packed || (entry->packed_bytes <= entry->padded_bytes &&
                                    entry->packed_bytes <= INT32_MAX);
     if (!is_packed)
@@ -69,35 +89,33 @@ static char *unpack(struct worker *worker, const struct smw_fatbin_entry *entry,
                entry->arch.number, entry->is_zstd ? "zstd" : "LZ4", SMW_N(*size));
         return NULL;
     }
-    image[*size] = '\0';
+    worker->unpacked_payload = payload;
     return image;
 }
 
-/* Cuts its own image out of those that were packed together. */
-static char *cut_out(struct inventory *inventory, const struct entry *entry, char *all,
-                     size_t *size)
+/* Copies its own image out of those that were packed together. */
+static char *copy_member(struct worker *worker, const struct entry *entry, const char *all,
+                         size_t *size)
 {
     if (entry->offset > *size || entry->header.padded_bytes > *size - entry->offset) {
-        refuse(inventory, "an entry for sm_%d is corrupt: it lies outside its --concat entry",
+        refuse(&worker->found, "an entry for sm_%d is corrupt: it lies outside its --concat entry",
                entry->header.arch.number);
         return NULL;
     }
     *size = entry->header.padded_bytes;
-    memmove(all, all + entry->offset, *size);
-    all[*size] = '\0';
-    return all;
+    return memcpy(make_room(&worker->member, *size), all + entry->offset, *size);
 }
 
-static bool read_entry(struct worker *worker, const struct entry *listed)
+static bool read_entry(struct worker *worker, const struct entry *listed, bool has_cubin)
 {
     struct inventory *inventory = &worker->found;
     const struct smw_fatbin_entry *entry = &listed->header;
     size_t size;
     char *image = unpack(worker, &listed->packing, listed->payload, &size);
     if (image && listed->packing.kind == SMW_ENTRY_CONCAT)
-        image = cut_out(inventory, listed, image, &size);
+        image = copy_member(worker, listed, image, &size);
     if (!image || entry->kind == SMW_ENTRY_PTX)
-        return image && read_ptx(inventory, image);
+        return image && read_ptx(inventory, image, !has_cubin);
     size_t first = inventory->kernels.count;
     Elf *elf = elf_memory(image, size);
     bool is_read = elf ? read_cubin(inventory, elf)
@@ -114,18 +132,62 @@ static void *work_through(void *data)
 {
     struct worker *worker = data;
     struct work *work = worker->work;
-    worker->zstd = must_have(ZSTD_createDCtx());
-    for (size_t i; (i = work->next++) < work->count;) {
-        size_t first = worker->found.kernels.count;
-        bool is_read = read_entry(worker, &work->entries[i]);
-        work->results[i] =
-            (struct result){&worker->found, first, worker->found.kernels.count, is_read};
-        if (!is_read)
-            work->next = work->count;
+    if (!worker->zstd)
+        worker->zstd = must_have(ZSTD_createDCtx());
+    for (size_t i; !work->has_failed && (i = work->next++) < work->count;) {
+        if (work->entries[i].header.kind != work->kind)
+            continue;
+        struct result *result = &work->results[i];
+        result->inventory = &worker->found;
+        result->first = worker->found.kernels.count;
+        result->has_failed = !read_entry(worker, &work->entries[i], result->has_cubin);
+        result->end = worker->found.kernels.count;
+        if (result->has_failed)
+            work->has_failed = true;
     }
-    ZSTD_freeDCtx(worker->zstd);
-    free(worker->unpacked);
     return NULL;
+}
+
+static void read_kind(struct work *work, int kind, struct worker *workers, size_t count)
+{
+    work->kind = kind;
+    work->next = 0;
+    size_t started = 1;
+    while (started < count &&
+           pthread_create(&workers[started].thread, NULL, work_through, &workers[started]) == 0)
+        started++;
+    work_through(&workers[0]);
+    for (size_t i = 1; i < started; i++)
+        pthread_join(workers[i].thread, NULL);
+}
+
+/* The index after the last entry of the fatbin that begins at `first`. */
+static size_t end_of_fatbin(const struct work *work, size_t first)
+{
+    size_t end = first + 1;
+    while (end < work->count && !work->entries[end].is_first)
+        end++;
+    return end;
+}
+
+static void find_ptx_with_cubins(struct work *work)
+{
+    for (size_t first = 0, end; first < work->count; first = end) {
+        end = end_of_fatbin(work, first);
+        struct smw_text sources = {0};
+        for (const struct result *cubin = work->results + first; cubin < work->results + end;
+             cubin++) {
+            if (cubin->end > cubin->first)
+                smw_add_arch(&sources, ptx_arch_of(&cubin->inventory->kernels.items[cubin->first]),
+                             true);
+            check_architectures(&sources);
+        }
+        for (size_t i = first; i < end; i++)
+            work->results[i].has_cubin =
+                work->entries[i].header.kind == SMW_ENTRY_PTX &&
+                smw_archs_have(smw_text_string(&sources), work->entries[i].header.arch, true);
+        smw_text_free(&sources);
+    }
 }
 
 static size_t workers_for(const struct entry *entries, size_t count)
@@ -140,44 +202,82 @@ static size_t workers_for(const struct entry *entries, size_t count)
     return bytes / BYTES_PER_WORKER < most ? bytes / BYTES_PER_WORKER + 1 : most;
 }
 
-/* Entries are taken in order, so each one up to the first that failed has a result. */
-static bool gather(struct inventory *inventory, const struct work *work)
+static bool refuse_first_failure(struct inventory *inventory, const struct work *work)
 {
-    for (const struct result *result = work->results; result < work->results + work->count;
-         result++) {
-        if (!result->is_read) {
-            smw_text_cut(&inventory->trouble, 0);
-            smw_text_add(&inventory->trouble, smw_text_string(&result->inventory->trouble));
+    const struct result *result = work->results;
+    while (!result->has_failed)
+        result++;
+    smw_text_cut(&inventory->trouble, 0);
+    smw_text_add(&inventory->trouble, smw_text_string(&result->inventory->trouble));
+    return false;
+}
+
+static void gather(struct inventory *inventory, const struct work *work)
+{
+    for (size_t first = 0, end; first < work->count; first = end) {
+        end = end_of_fatbin(work, first);
+        size_t first_kernel = inventory->kernels.count;
+        for (const struct result *result = work->results + first; result < work->results + end;
+             result++) {
+            for (size_t i = result->first; i < result->end; i++) {
+                struct compiled kernel = result->inventory->kernels.items[i];
+                kernel.mangled = arena_string(&inventory->arena, kernel.mangled);
+                kernel.archs = work->entries[first].archs;
+                append_kernel(inventory, kernel);
+            }
+        }
+        fold_ptx_into_cubins(inventory, first_kernel);
+    }
+}
+
+/* By what the entries claim, so that nothing is unpacked for a file that is refused. */
+static bool are_within_limits(struct inventory *inventory, const struct entry *entries,
+                              size_t count)
+{
+    for (const struct entry *entry = entries; entry < entries + count; entry++) {
+        uint64_t size = unpacked_size(&entry->packing);
+        if (size > MIB(LARGEST_IMAGE_MIB))
+            return refuse(inventory,
+                          "an entry for sm_%d claims %llu bytes, over the limit of %d MiB",
+                          entry->packing.arch.number, (unsigned long long)size, LARGEST_IMAGE_MIB);
+        bool is_new = entry == entries || entry->payload != entry[-1].payload;
+        bool is_member =
+            entry->packing.kind == SMW_ENTRY_CONCAT && entry->header.padded_bytes <= size;
+        if (!may_unpack(inventory,
+                        (is_new ? size : 0) + (is_member ? entry->header.padded_bytes : 0)))
             return false;
-        }
-        for (size_t i = result->first; i < result->end; i++) {
-            struct compiled kernel = result->inventory->kernels.items[i];
-            kernel.mangled = arena_string(&inventory->arena, kernel.mangled);
-            kernel.archs = work->entries[result - work->results].archs;
-            APPEND(inventory->kernels, kernel);
-        }
     }
     return true;
 }
 
 bool read_entries(struct inventory *inventory, const struct entry *entries, size_t count)
 {
-    struct work work = {entries, must_have(calloc(count + 1, sizeof *work.results)), count, 0};
+    if (!count)
+        return true;
+    if (!are_within_limits(inventory, entries, count))
+        return false;
+    struct work work = {.entries = entries,
+                        .results = must_have(calloc(count, sizeof *work.results)),
+                        .count = count};
     struct worker workers[MOST_WORKERS];
+    size_t worker_count = workers_for(entries, count);
     for (size_t i = 0; i < MOST_WORKERS; i++)
-        workers[i] = (struct worker){.work = &work, .found = {.file = inventory->file}};
-    size_t wanted = workers_for(entries, count);
-    size_t started = 1;
-    while (started < wanted &&
-           pthread_create(&workers[started].thread, NULL, work_through, &workers[started]) == 0)
-        started++;
-    work_through(&workers[0]);
-    for (size_t i = 1; i < started; i++)
-        pthread_join(workers[i].thread, NULL);
+        workers[i] = (struct worker){
+            .work = &work, .found = {.file = inventory->file, .library = inventory->library}};
+    /* The cubins come first, since PTX is read much faster where one of them has its sizes. */
+    read_kind(&work, SMW_ENTRY_CUBIN, workers, worker_count);
+    find_ptx_with_cubins(&work);
+    read_kind(&work, SMW_ENTRY_PTX, workers, worker_count);
 
-    bool is_read = gather(inventory, &work);
-    for (size_t i = 0; i < started; i++)
-        free_inventory(&workers[i].found);
+    bool is_read = !work.has_failed || refuse_first_failure(inventory, &work);
+    if (is_read)
+        gather(inventory, &work);
+    for (struct worker *worker = workers; worker < workers + worker_count; worker++) {
+        ZSTD_freeDCtx(worker->zstd);
+        free(worker->unpacked.bytes);
+        free(worker->member.bytes);
+        free_inventory(&worker->found);
+    }
     free(work.results);
     return is_read;
 }

@@ -9,6 +9,7 @@ struct entry {
     uint64_t offset;                 /* in the unpacked payload */
     const char *payload;
     const char *archs; /* of its fatbin */
+    bool is_first;     /* in its fatbin */
 };
 
 /* On several threads if they are large. The kernels are added in the entries' order. */

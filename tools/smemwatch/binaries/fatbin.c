@@ -1,4 +1,4 @@
-/* Walks fatbins, and picks the entries to read: the cubins, or the PTX where there is none. */
+/* Walks fatbins, and picks the entries to read: the cubins and the PTX. */
 #include <stdlib.h>
 
 #include "binaries/entries.h"
@@ -23,10 +23,13 @@ static bool list_entries(struct inventory *inventory, const char *next, size_t l
             return refuse(inventory,
                           "a fatbin is corrupt: an entry made by --concat lists no images");
         if (!members)
-            APPEND(*entries, (struct entry){entry, entry, 0, payload, NULL});
+            APPEND(*entries, (struct entry){.header = entry, .packing = entry, .payload = payload});
         for (size_t i = 0; i < members; i++) {
             struct smw_fatbin_entry member = smw_concat_member(next, i);
-            APPEND(*entries, (struct entry){member, entry, member.header_bytes, payload, NULL});
+            APPEND(*entries, (struct entry){.header = member,
+                                            .packing = entry,
+                                            .offset = member.header_bytes,
+                                            .payload = payload});
         }
         next += entry.header_bytes + entry.padded_bytes;
         left -= entry.header_bytes + entry.padded_bytes;
@@ -38,22 +41,27 @@ static bool list_entries(struct inventory *inventory, const char *next, size_t l
 static void pick_entries(struct inventory *inventory, entry_list *entries, size_t first)
 {
     struct smw_text text = {0};
-    int wanted = SMW_ENTRY_PTX;
     bool has_lto = false;
+    bool has_cubin = false;
     for (size_t i = first; i < entries->count; i++) {
         int kind = entries->items[i].header.kind;
         smw_add_entry_arch(&text, &entries->items[i].header);
-        wanted = kind == SMW_ENTRY_CUBIN ? kind : wanted;
+        check_architectures(&text);
+        has_cubin |= kind == SMW_ENTRY_CUBIN;
         has_lto |= kind == SMW_ENTRY_LTO;
         if (kind != SMW_ENTRY_CUBIN && kind != SMW_ENTRY_PTX && kind != SMW_ENTRY_LTO)
             skip(inventory, "it has a fatbin entry of the unknown kind %#x", (unsigned)kind);
     }
     const char *archs = arena_text(&inventory->arena, &text);
+    bool reads_ptx = !has_cubin || !inventory->skips_spare_ptx;
     size_t kept = first;
     for (size_t i = first; i < entries->count; i++) {
-        entries->items[i].archs = archs;
-        if (entries->items[i].header.kind == wanted)
-            entries->items[kept++] = entries->items[i];
+        struct entry entry = entries->items[i];
+        entry.archs = archs;
+        entry.is_first = kept == first;
+        if (entry.header.kind == SMW_ENTRY_CUBIN ||
+            (entry.header.kind == SMW_ENTRY_PTX && reads_ptx))
+            entries->items[kept++] = entry;
     }
     entries->count = kept;
     if (has_lto && kept == first)

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "cli/limits.h"
+
 #define THIN_ARCHIVE_MAGIC "!<thin>\n"
 
 enum {
@@ -34,24 +36,58 @@ bool skip(struct inventory *inventory, const char *format, ...)
             return true;
         }
     }
-    APPEND(inventory->skipped, (struct skipped){inventory->file, why, 1});
+    APPEND(inventory->skipped, (struct skipped){inventory->file, inventory->library, why, 1});
     return true;
+}
+
+bool refuse_shared_bytes(struct inventory *inventory, uint64_t bytes)
+{
+    return refuse(inventory,
+                  "a kernel claims %llu bytes of shared memory, over the limit of %d MiB",
+                  (unsigned long long)bytes, MOST_SHARED_BYTES >> 20);
+}
+
+bool may_unpack(struct inventory *inventory, uint64_t bytes)
+{
+    inventory->unpacked_bytes += bytes;
+    return inventory->unpacked_bytes <= allowed_bytes(BINARY_UNPACKING, inventory->file_bytes) ||
+           refuse(inventory,
+                  "it is past the limit of what a file may unpack to: %d MiB, and %d times its own "
+                  "size",
+                  BINARY_UNPACKING.base_mib, BINARY_UNPACKING.factor);
+}
+
+void check_architectures(const struct smw_text *archs)
+{
+    int count = 1;
+    for (size_t i = 0; i < archs->length; i++)
+        count += archs->data[i] == ' ';
+    if (count > MOST_ARCHITECTURES)
+        past_limit("%d architectures for one fatbin or kernel", MOST_ARCHITECTURES);
+}
+
+void append_kernel(struct inventory *inventory, struct compiled kernel)
+{
+    if (inventory->kernels.count == MOST_SCANNED_KERNELS)
+        past_limit("%s kernels in one scan", SMW_N(MOST_SCANNED_KERNELS));
+    APPEND(inventory->kernels, kernel);
 }
 
 void add_kernel(struct inventory *inventory, const char *mangled, enum code_kind kind,
                 struct smw_arch arch)
 {
-    APPEND(inventory->kernels, (struct compiled){
-                                   .file = inventory->file,
-                                   .mangled = arena_string(&inventory->arena, mangled),
-                                   .arch = arch,
-                                   .kind = kind,
-                                   .static_bytes = kind == PTX_ONLY ? SMW_UNKNOWN : 0,
-                                   .dynamic_bytes = SMW_UNKNOWN,
-                                   .registers = SMW_UNKNOWN,
-                                   .local_bytes = SMW_UNKNOWN,
-                                   .threads = SMW_UNKNOWN,
-                               });
+    append_kernel(inventory, (struct compiled){
+                                 .file = inventory->file,
+                                 .library = inventory->library,
+                                 .mangled = arena_string(&inventory->arena, mangled),
+                                 .arch = arch,
+                                 .kind = kind,
+                                 .static_bytes = kind == PTX_ONLY ? SMW_UNKNOWN : 0,
+                                 .dynamic_bytes = SMW_UNKNOWN,
+                                 .registers = SMW_UNKNOWN,
+                                 .local_bytes = SMW_UNKNOWN,
+                                 .threads = SMW_UNKNOWN,
+                             });
 }
 
 bool looks_like_ptx(const char *bytes, size_t size)
@@ -59,6 +95,21 @@ bool looks_like_ptx(const char *bytes, size_t size)
     size = size < PTX_HEAD_BYTES ? size : PTX_HEAD_BYTES;
     return memmem(bytes, size, ".version ", strlen(".version ")) &&
            memmem(bytes, size, "\n.target ", strlen("\n.target "));
+}
+
+bool begins_like_ptx(const char *bytes, size_t size)
+{
+    if (!looks_like_ptx(bytes, size))
+        return false;
+    char *head = must_have(strndup(bytes, size < PTX_HEAD_BYTES ? size : PTX_HEAD_BYTES));
+    const char *next = head + strspn(head, SMW_BYTE_ORDER_MARK " \t\r\n");
+    while (smw_starts_with(next, "//")) {
+        next += strcspn(next, "\n");
+        next += strspn(next, " \t\r\n");
+    }
+    bool has_version_first = smw_starts_with(next, ".version ");
+    free(head);
+    return has_version_first;
 }
 
 /* What hipcc --genco writes, plain or compressed. */
@@ -72,6 +123,11 @@ bool looks_like_code(const char *bytes, size_t size)
 {
     return smw_bytes_start_with(bytes, size, ELFMAG) || smw_bytes_start_with(bytes, size, ARMAG) ||
            smw_bytes_start_with(bytes, size, SMW_FATBIN_MAGIC) || is_offload_bundle(bytes, size);
+}
+
+bool looks_like_zip(const char *bytes, size_t size)
+{
+    return smw_bytes_start_with(bytes, size, "PK\3\4");
 }
 
 bool read_image(struct inventory *inventory, char *bytes, size_t size)
@@ -94,7 +150,7 @@ bool read_image(struct inventory *inventory, char *bytes, size_t size)
             inventory,
             "it is not an executable, library, object, archive, cubin, fatbin, PTX or zip file");
     char *text = must_have(strndup(bytes, size));
-    bool is_read = read_ptx(inventory, text);
+    bool is_read = read_ptx(inventory, text, true);
     free(text);
     return is_read;
 }

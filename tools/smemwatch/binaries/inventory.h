@@ -7,24 +7,39 @@
 #include "image/archs.h"
 #include "log/record.h"
 
-#define FOR_AMD "it has code for AMD GPUs"
+enum {
+    MOST_SHARED_BYTES = 16 << 20, /* that a kernel may claim */
+};
 
-/* A compressed cubin or PTX that claims more than this is refused. */
-#define LARGEST_IMAGE_BYTES (512 << 20)
+#define FOR_AMD "it has code for AMD GPUs"
 
 enum code_kind {
     CUBIN,
     UNLINKED_CUBIN, /* of -rdc: linking can add static bytes and registers */
-    PTX_ONLY,       /* nothing is known until the driver compiles it */
+    PTX_ONLY,       /* only its arrays are known until the driver compiles it */
     TRITON,
 };
 
+/* Whether a kernel uses an `extern __shared__` array. Only its PTX says so. */
+enum dynamic_array {
+    DYNAMIC_ARRAY_UNKNOWN,
+    NO_DYNAMIC_ARRAY,
+    HAS_DYNAMIC_ARRAY,
+};
+
+/* One build of a kernel: its code for one architecture. */
 struct compiled {
     const char *file; /* "libk.a(k.o)" for a member of an archive */
-    const char *mangled, *name, *label;
+    /* The file as a path, for globs: "k.whl/pkg/libk.so" in a zip file, "libk.a" for any member. */
+    const char *library;
+    const char *mangled, *name, *stable_name, *label;
     struct smw_arch arch;
     const char *archs; /* all that its fatbin has code for; NULL outside one */
     enum code_kind kind;
+    int ptx_number;      /* of a cubin: 75 if it was built from compute_75; 0 if it does not say */
+    bool stands_for_ptx; /* its fatbin has that PTX too, so it shows what the driver would build */
+    bool is_beside_cubins; /* it is PTX in a fatbin whose cubins were all built from other PTX */
+    enum dynamic_array dynamic_array;
     /* Each can be SMW_UNKNOWN. */
     int32_t static_bytes, dynamic_bytes, registers, local_bytes;
     int32_t threads; /* by its launch bounds, or the block that it requires */
@@ -32,22 +47,30 @@ struct compiled {
     int32_t cluster_blocks;
     const char *config;        /* of Triton's: the options, since its cache has no constexprs */
     struct smw_triton *triton; /* NULL for any other */
-    int32_t
-        pending_bytes; /* static ones of an unlinked kernel, which the linker has yet to place */
+    /* Static arrays that have no place yet: some of an unlinked kernel's, and all of PTX's. */
+    int32_t pending_bytes;
 };
 
 /* An input that may hold kernels which we cannot judge. */
 struct skipped {
-    const char *file, *why;
+    const char *file, *library, *why;
     size_t count; /* of such parts in the file */
 };
 
 /* All zeros is an empty inventory. */
 struct inventory {
+    /* Whether to leave out PTX that is in a fatbin with cubins. It can take longer to read than
+     * they do, and is needed only to judge another GPU, and to tell which kernels have a dynamic
+     * array. */
+    bool skips_spare_ptx;
     struct arena arena;
     LIST_OF(struct compiled) kernels;
     LIST_OF(struct skipped) skipped;
-    const char *file;        /* that is being read */
+    size_t refused_files;       /* that could not be read, and of which it has no kernel */
+    size_t other_files;         /* in folders and zip files, that are not code */
+    const char *file, *library; /* that is being read */
+    /* The size of the outermost file that is being read, and what it has unpacked to so far. */
+    uint64_t file_bytes, unpacked_bytes;
     struct smw_text trouble; /* why a reader gave false */
 };
 
@@ -55,13 +78,20 @@ struct inventory {
 bool read_elf_file(struct inventory *inventory, Elf *elf); /* also an archive, or a cubin */
 bool read_fatbins(struct inventory *inventory, const char *bytes, size_t size);
 bool read_cubin(struct inventory *inventory, Elf *elf);
-bool read_ptx(struct inventory *inventory, const char *text);
+/* It is much faster without `needs_sizes`, and then tells only which kernels have a dynamic array.
+ */
+bool read_ptx(struct inventory *inventory, const char *text, bool needs_sizes);
 /* `cubin` may be NULL, and so may the metadata's `path`. Metadata of anything else adds nothing. */
 bool read_triton(struct inventory *inventory, const char *path, const char *json, Elf *cubin);
 
+/* Whether the JSON has the keys that mark Triton's metadata, whole or not. */
+bool looks_like_triton(const char *bytes, size_t size);
 /* Whether the bytes begin like any of those but PTX and Triton's metadata, or like AMD's code. */
 bool looks_like_code(const char *bytes, size_t size);
+bool looks_like_zip(const char *bytes, size_t size);
 bool looks_like_ptx(const char *bytes, size_t size);
+/* Stricter: source code that has some PTX in it does not. */
+bool begins_like_ptx(const char *bytes, size_t size);
 /* Reads whichever they are. libelf may write to them. */
 bool read_image(struct inventory *inventory, char *bytes, size_t size);
 void free_inventory(struct inventory *inventory);
@@ -70,6 +100,13 @@ void free_inventory(struct inventory *inventory);
 bool refuse(struct inventory *inventory, const char *format, ...) SMW_PRINTF(2);
 /* Adds the file to the skipped ones, and returns true. */
 bool skip(struct inventory *inventory, const char *format, ...) SMW_PRINTF(2);
+/* Refuses a kernel that claims more than MOST_SHARED_BYTES. */
+bool refuse_shared_bytes(struct inventory *inventory, uint64_t bytes);
+/* Call before so many bytes are unpacked. It refuses if that takes the file past its limit. */
+bool may_unpack(struct inventory *inventory, uint64_t bytes);
+/* Fails on a list of image/archs.h that is past its limit. */
+void check_architectures(const struct smw_text *archs);
+void append_kernel(struct inventory *inventory, struct compiled kernel);
 void add_kernel(struct inventory *inventory, const char *mangled, enum code_kind kind,
                 struct smw_arch arch);
 /* False unless it is 64-bit ELF, and long enough for the sections that it lists. */

@@ -2,11 +2,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LARGEST_MEMBER_GIB 4
+#include "cli/limits.h"
+#include "host/output.h"
+
+enum {
+    /* A larger member is unpacked to a temporary file. Only the pages that are read of that take
+     * memory, and the system can take them back. */
+    LARGEST_MEMBER_IN_MEMORY = 64 << 20,
+    PIECE_BYTES = 1 << 20,
+};
 
 /* `fd` is -1 for memory of our own. */
 static bool map(struct contents *contents, int fd, size_t size)
@@ -29,17 +38,52 @@ static bool open_file(struct inventory *inventory, const char *path, struct cont
     return is_open;
 }
 
-static bool unpack(struct inventory *inventory, zip_file_t *member, struct contents *contents,
-                   bool is_whole)
+static bool refuse_member(struct inventory *inventory, zip_file_t *member, zip_int64_t count)
 {
-    zip_int64_t count = 1;
-    for (size_t done = 0; done < contents->size && count > 0; done += (size_t)count)
-        count = zip_fread(member, contents->bytes + done, contents->size - done);
-    /* The checksum is compared at the read that finds the end. */
-    if (count > 0 && (!is_whole || (count = zip_fread(member, &(char){0}, 1)) == 0))
-        return true;
     return refuse(inventory, "it does not unpack: %s",
                   count < 0 ? zip_file_strerror(member) : "it is not of the size that it claims");
+}
+
+static bool read_exactly(struct inventory *inventory, zip_file_t *member, char *bytes, size_t size)
+{
+    zip_int64_t count = 1;
+    for (size_t done = 0; done < size && count > 0; done += (size_t)count)
+        count = zip_fread(member, bytes + done, size - done);
+    return count > 0 || refuse_member(inventory, member, count);
+}
+
+static bool unpack_to_memory(struct inventory *inventory, zip_file_t *member, size_t size,
+                             struct contents *contents)
+{
+    if (!map(contents, -1, size))
+        return refuse(inventory, "%s", strerror(errno));
+    return read_exactly(inventory, member, contents->bytes, size);
+}
+
+static bool unpack_to_file(struct inventory *inventory, zip_file_t *member, size_t size,
+                           struct contents *contents)
+{
+    const char *folder = getenv("TMPDIR");
+    folder = folder && folder[0] ? folder : "/tmp";
+    char *path = must_have(strdup(arena_format(&inventory->arena, "%s/smemwatch-XXXXXX", folder)));
+    int fd = mkostemp(path, O_CLOEXEC);
+    bool is_written = fd >= 0 && unlink(path) == 0;
+    bool is_read = true;
+    char *piece = must_have(malloc(PIECE_BYTES));
+    for (size_t left = size, length; left && is_read && is_written; left -= length) {
+        length = left < PIECE_BYTES ? left : PIECE_BYTES;
+        is_read = read_exactly(inventory, member, piece, length);
+        is_written = !is_read || smw_write_all(fd, piece, length) == length;
+    }
+    if (is_read && !(is_written && map(contents, fd, size)))
+        is_read =
+            refuse(inventory, "cannot unpack its %s bytes in %s: %s; TMPDIR names another folder",
+                   SMW_N(size), folder, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    free(piece);
+    free(path);
+    return is_read;
 }
 
 static bool open_member(struct inventory *inventory, const struct item *item, size_t wanted,
@@ -49,15 +93,20 @@ static bool open_member(struct inventory *inventory, const struct item *item, si
     if (zip_stat_index(item->zip, item->index, 0, &status) != 0)
         return refuse(inventory, "%s", zip_strerror(item->zip));
     size_t size = status.size < wanted ? status.size : wanted;
-    if (size > (size_t)LARGEST_MEMBER_GIB << 30)
+    if (size > MIB(LARGEST_MEMBER_MIB))
         return refuse(inventory, "it claims %zu bytes, over the limit of %d GiB", size,
-                      LARGEST_MEMBER_GIB);
+                      LARGEST_MEMBER_MIB >> 10);
+    if (!may_unpack(inventory, size))
+        return false;
     zip_file_t *member = zip_fopen_index(item->zip, item->index, 0);
     if (!member)
         return refuse(inventory, "it does not unpack: %s", zip_strerror(item->zip));
-    bool is_open = map(contents, -1, size)
-                       ? unpack(inventory, member, contents, size == status.size)
-                       : refuse(inventory, "%s", strerror(errno));
+    bool is_open = (size > LARGEST_MEMBER_IN_MEMORY ? unpack_to_file : unpack_to_memory)(
+        inventory, member, size, contents);
+    /* The checksum is compared at the read that finds the end. */
+    zip_int64_t beyond = is_open && size == status.size ? zip_fread(member, &(char){0}, 1) : 0;
+    if (beyond)
+        is_open = refuse_member(inventory, member, beyond);
     zip_fclose(member);
     if (!is_open)
         close_item(contents);
@@ -88,10 +137,12 @@ bool has_ending(const struct item *item, const char *ending)
 bool find_sibling(struct arena *arena, const struct item *item, const char *ending,
                   struct item *sibling)
 {
-    struct smw_text name = {0};
-    smw_text_addf(&name, "%.*s%s", (int)(strrchr(item->name, '.') - item->name), item->name,
-                  ending);
-    *sibling = (struct item){.name = arena_text(arena, &name), .zip = item->zip};
+    const char *dot = strrchr(smw_base_name(item->name), '.');
+    if (!dot)
+        return false;
+    *sibling = (struct item){
+        .name = arena_format(arena, "%.*s%s", (int)(dot - item->name), item->name, ending),
+        .zip = item->zip};
     if (!item->zip)
         return access(sibling->name, F_OK) == 0;
     sibling->index = zip_name_locate(item->zip, sibling->name, 0);

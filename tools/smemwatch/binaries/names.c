@@ -4,6 +4,9 @@
 #include <sys/resource.h>
 
 #include "cli/labels.h"
+#include "cli/limits.h"
+#include "cli/stable_names.h"
+#include "settings/rules.h"
 #include "symbols/demangle.h"
 
 enum {
@@ -11,8 +14,8 @@ enum {
 };
 
 struct demangled {
-    struct smw_link link;
-    const char *mangled, *name, *label;
+    struct keyed by_mangled;
+    const char *name, *stable_name, *label;
 };
 
 void name_kernels(struct inventory *inventory)
@@ -25,28 +28,41 @@ void name_kernels(struct inventory *inventory)
     struct smw_table known = {0};
     LIST_OF(struct labelled) names = {0};
     LIST_OF(const struct demangled *) entries = {0};
+    uint64_t mangled_bytes = 0;
+    uint64_t demangled_bytes = 0;
     FOR_EACH (kernel, inventory->kernels) {
-        struct demangled *entry;
-        SMW_TABLE_FOR_HASH (entry, &known, smw_hash_pointer(kernel->mangled))
-            if (entry->mangled == kernel->mangled)
-                break;
-        if (!entry) {
+        struct demangled *entry =
+            entry_for_key(&inventory->arena, &known, KEY(kernel->mangled, 0), sizeof *entry);
+        if (!entry->name) {
             struct smw_text name = {0};
-            smw_add_demangled_within(&name, kernel->mangled, spare_stack_bytes);
-            entry = arena_take(&inventory->arena, sizeof *entry);
-            entry->mangled = kernel->mangled;
+            name_present_input(kernel->file);
+            mangled_bytes += strlen(kernel->mangled);
+            demangled_bytes += smw_add_demangled_within(&name, kernel->mangled, spare_stack_bytes);
+            if (demangled_bytes > allowed_bytes(DEMANGLING, mangled_bytes))
+                past_limit("what names may demangle to: %d MiB, and %d times their own size",
+                           DEMANGLING.base_mib, DEMANGLING.factor);
             entry->name = arena_text(&inventory->arena, &name);
-            table_add(&known, &entry->link, smw_hash_pointer(entry->mangled));
-            APPEND(names, (struct labelled){entry->name, &entry->label});
+            entry->stable_name = stable_name(&inventory->arena, entry->name);
+            APPEND(names, (struct labelled){entry->stable_name, &entry->label});
         }
         APPEND(entries, entry);
     }
+    name_present_input(NULL);
     give_labels(&inventory->arena, names.items, names.count);
     for (size_t i = 0; i < entries.count; i++) {
         inventory->kernels.items[i].name = entries.items[i]->name;
+        inventory->kernels.items[i].stable_name = entries.items[i]->stable_name;
         inventory->kernels.items[i].label = entries.items[i]->label;
     }
     free(entries.items);
     free(names.items);
     free(known.buckets);
+}
+
+bool matches_filter(const struct compiled *kernel, const char *pattern)
+{
+    struct smw_kernel_record as_built = {
+        .mangled = kernel->mangled, .name = kernel->name, .short_name = kernel->label};
+    return smw_name_has(&as_built, pattern) ||
+           smw_name_has(&(struct smw_kernel_record){.name = kernel->stable_name}, pattern);
 }

@@ -4,3 +4,5 @@
 #include "binaries/inventory.h"
 
 void name_kernels(struct inventory *inventory);
+/* Whether its name matches the pattern of --kernel. */
+bool matches_filter(const struct compiled *kernel, const char *pattern);

@@ -100,6 +100,12 @@ static bool take_metadata(struct inventory *inventory, const char *path, yajl_va
     return true;
 }
 
+bool looks_like_triton(const char *bytes, size_t size)
+{
+    return size && memmem(bytes, size, "\"num_warps\"", strlen("\"num_warps\"")) &&
+           memmem(bytes, size, "\"shared\"", strlen("\"shared\""));
+}
+
 bool read_triton(struct inventory *inventory, const char *path, const char *json, Elf *cubin)
 {
     if (smw_starts_with(json, SMW_BYTE_ORDER_MARK))
@@ -108,10 +114,9 @@ bool read_triton(struct inventory *inventory, const char *path, const char *json
     for (const char *next = json; (next = strpbrk(next, "[{")); next++)
         brackets++;
     yajl_val metadata = brackets <= MOST_BRACKETS ? yajl_tree_parse(json, NULL, 0) : NULL;
-    bool looks_like_triton = strstr(json, "\"num_warps\"");
-    if (!metadata && looks_like_triton && cubin)
+    if (!metadata && cubin && strstr(json, "\"num_warps\""))
         return refuse(inventory, "Triton's metadata is cut off, or is not JSON");
-    if (!metadata && (cubin || (looks_like_triton && strstr(json, "\"shared\""))))
+    if (!metadata && (cubin || looks_like_triton(json, strlen(json))))
         return skip(inventory, "it may be Triton's, but its metadata is cut off, or is not JSON");
     bool is_read = take_metadata(inventory, path, metadata, cubin);
     yajl_tree_free(metadata);

@@ -6,7 +6,7 @@
 
 #include "cli/help.h"
 #include "cli/terminal.h"
-#include "settings/rules.h"
+#include "settings/settings.h"
 
 enum {
     FIRST_ROW = 256, /* getopt's answers for long flags, past every letter */
@@ -152,17 +152,6 @@ smw_gpu_set flag_gpus(const struct arguments *arguments, const char *name)
     return set;
 }
 
-smw_codes flag_codes(const struct arguments *arguments, const char *name)
-{
-    const char *value = flag_text(arguments, name);
-    struct smw_text why = {0};
-    smw_codes codes = 0;
-    if (value && !smw_parse_codes(value, &codes, &why))
-        fail("bad --%s '%s': %s", name, value,
-             why.length ? why.data : "it takes finding codes, error or warning");
-    return codes;
-}
-
 struct smw_goals flag_goals(const struct arguments *arguments)
 {
     return (struct smw_goals){.has_budget = flag_text(arguments, "budget"),
@@ -171,9 +160,13 @@ struct smw_goals flag_goals(const struct arguments *arguments)
                               .are_flags = true};
 }
 
-void refuse_unjudged(smw_codes codes)
+struct smw_rules flag_suppressions(const struct arguments *arguments)
 {
-    SMW_FOR_CODES (code, codes)
-        fail("--fail-on %s needs %s, or there is nothing to judge it by", smw_code_name(code),
-             smw_flag_for(code));
+    struct smw_rules rules = {0};
+    struct smw_text why = {0};
+    const char *path = flag_text(arguments, "suppress");
+    if (path && !smw_read_suppressions(&rules, path, &why))
+        fail("bad --suppress '%s': %s", path, smw_text_string(&why));
+    smw_text_free(&why);
+    return rules;
 }

@@ -4,8 +4,8 @@
 #include "check/goals.h"
 #include "cli/command.h"
 #include "cli/memory.h"
-#include "log/codes.h"
 #include "model/gpu_names.h"
+#include "settings/rules.h"
 
 struct arguments {
     const struct command *command;
@@ -27,7 +27,6 @@ int64_t flag_integer(const struct arguments *arguments, const char *name, int64_
                      int64_t most, int64_t otherwise);
 int64_t flag_size(const struct arguments *arguments, const char *name, int64_t otherwise);
 smw_gpu_set flag_gpus(const struct arguments *arguments, const char *name);
-smw_codes flag_codes(const struct arguments *arguments, const char *name);
 
 /* Rows for a subcommand's flags, and their values. */
 #define GOAL_FLAGS                                                                                 \
@@ -38,5 +37,5 @@ smw_codes flag_codes(const struct arguments *arguments, const char *name);
             0, false                                                                               \
     }
 struct smw_goals flag_goals(const struct arguments *arguments);
-/* Fails if there is one: --fail-on names it, and no flag gives what it is judged by. */
-void refuse_unjudged(smw_codes codes);
+/* Reads the file of --suppress. There are no rules if it was not given. */
+struct smw_rules flag_suppressions(const struct arguments *arguments);

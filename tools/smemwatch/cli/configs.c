@@ -27,44 +27,53 @@ void put_config(struct fields *fields, const char *config)
     close_object(fields);
 }
 
-static bool has_item(const char *config, const struct smw_config_item *wanted)
+/* How many of the configs have one name with one value. */
+struct item_count {
+    struct keyed by_item;
+    size_t configs;
+    const struct configured *last; /* so that a config which repeats a name counts once */
+};
+
+struct item_counts {
+    struct arena arena;
+    struct smw_table table;
+};
+
+static struct item_count *count_of(struct item_counts *counts, const struct smw_config_item *item)
 {
-    for (struct smw_config_item item; smw_next_config_item(&config, &item);)
-        if (strcmp(item.name, wanted->name) == 0)
-            return strcmp(item.value, wanted->value) == 0;
-    return false;
+    struct key key =
+        KEY(arena_string(&counts->arena, item->name), arena_string(&counts->arena, item->value));
+    return entry_for_key(&counts->arena, &counts->table, key, sizeof(struct item_count));
 }
 
-static bool all_have(const struct configured *kernels, size_t count,
-                     const struct smw_config_item *item)
+/* These kernels have one label. Each gets the items of its config that not all the configs have. */
+static void tell_configs_apart(struct arena *arena, const struct configured *kernels, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (kernels[i].config && !has_item(kernels[i].config, item))
-            return false;
-    return true;
-}
-
-static void label_namesakes(struct arena *arena, const struct configured *kernels, size_t count)
-{
-    /* What the last has in common with all is what any has. */
-    struct smw_text common = {0};
-    const char *rest = kernels[count - 1].config;
-    for (struct smw_config_item item; smw_next_config_item(&rest, &item);)
-        if (all_have(kernels, count, &item))
-            smw_text_addf(&common, "%s=%s, ", item.name, item.value);
-    for (size_t i = 0; i < count; i++) {
+    struct item_counts counts = {0};
+    size_t configs = 0;
+    for (const struct configured *kernel = kernels; kernel < kernels + count; kernel++) {
+        const char *rest = kernel->config;
+        configs += rest != NULL;
+        for (struct smw_config_item item; smw_next_config_item(&rest, &item);) {
+            struct item_count *found = count_of(&counts, &item);
+            found->configs += found->last != kernel;
+            found->last = kernel;
+        }
+    }
+    for (const struct configured *kernel = kernels; kernel < kernels + count; kernel++) {
         struct smw_text label = {0};
-        smw_text_add(&label, *kernels[i].label);
+        smw_text_add(&label, *kernel->label);
         size_t start = label.length;
-        rest = kernels[i].config;
+        const char *rest = kernel->config;
         for (struct smw_config_item item; smw_next_config_item(&rest, &item);)
-            if (!has_item(common.data, &item))
+            if (count_of(&counts, &item)->configs < configs)
                 smw_text_addf(&label, "%s%s=%s", label.length > start ? ", " : " [", item.name,
                               item.value);
         smw_text_add(&label, label.length > start ? "]" : "");
-        *kernels[i].label = arena_text(arena, &label);
+        *kernel->label = arena_text(arena, &label);
     }
-    smw_text_free(&common);
+    free(counts.table.buckets);
+    arena_free(&counts.arena);
 }
 
 static int by_label(const void *left, const void *right)
@@ -83,6 +92,6 @@ void add_configs_to_labels(struct arena *arena, struct configured *kernels, size
         while (end < count && *kernels[end].label == *kernels[first].label)
             end++;
         if (kernels[end - 1].config)
-            label_namesakes(arena, kernels + first, end - first);
+            tell_configs_apart(arena, kernels + first, end - first);
     }
 }

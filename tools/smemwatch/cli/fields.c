@@ -1,9 +1,6 @@
 #include "cli/fields.h"
 
-#include <errno.h>
-
 #include "base/escape.h"
-#include "cli/terminal.h"
 
 /* Returns whether the value is to follow. */
 static bool put_key(struct fields *fields, const char *key)
@@ -68,10 +65,12 @@ void put_number(struct fields *fields, const char *key, int64_t value)
         fputs("null", fields->out);
 }
 
-/* A spreadsheet takes the full-width signs too, and looks past blanks and quotes. */
+/* A spreadsheet takes the full-width signs too, and looks past blanks and quotes. Two colons would
+ * begin a command of GitHub Actions. */
 static bool begins_formula(const char *cell)
 {
-    static const char *const signs[] = {"=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20"};
+    static const char *const signs[] = {
+        "=", "+", "-", "@", "::", "\uff1d", "\uff0b", "\uff0d", "\uff20"};
     cell += strspn(cell, " \"");
     for (size_t i = 0; i < SMW_COUNT(signs); i++)
         if (smw_starts_with(cell, signs[i]))
@@ -115,6 +114,14 @@ void put_text(struct fields *fields, const char *key, const char *value)
     smw_text_free(&text);
 }
 
+void put_texts(struct fields *fields, const char *key, const char *const *values, size_t count)
+{
+    open_list(fields, key);
+    for (size_t i = 0; i < count; i++)
+        put_text(fields, NULL, values[i]);
+    close_list(fields);
+}
+
 void put_flag(struct fields *fields, const char *key, bool value)
 {
     if (put_key(fields, key))
@@ -146,18 +153,4 @@ void put_capability(struct fields *fields, const char *key, const struct smw_gpu
     if (gpu)
         snprintf(text, sizeof text, "%d.%d", gpu->major, gpu->minor);
     put_text(fields, key, gpu ? text : NULL);
-}
-
-FILE *open_output(const char *path)
-{
-    FILE *out = !path || strcmp(path, "-") == 0 ? stdout : fopen(path, "we");
-    if (!out)
-        fail("cannot write %s: %s", path, strerror(errno));
-    return out;
-}
-
-void close_output(FILE *out, const char *path)
-{
-    if (fflush(out) != 0 || ferror(out) || (out != stdout && out != stderr && fclose(out) != 0))
-        fail("cannot write %s: %s", path ? path : "the output", strerror(errno));
 }

@@ -33,6 +33,7 @@ void close_object(struct fields *fields);
 /* JSON only. */
 void open_list(struct fields *fields, const char *key);
 void close_list(struct fields *fields);
+void put_texts(struct fields *fields, const char *key, const char *const *values, size_t count);
 
 /* SMW_UNKNOWN and NULL give null, or an empty cell. */
 void put_number(struct fields *fields, const char *key, int64_t value);
@@ -48,7 +49,3 @@ static inline bool is_csv(const struct fields *fields)
 {
     return fields->notation >= AS_CSV;
 }
-
-/* "-" and NULL are stdout. These fail() if it cannot be written. */
-FILE *open_output(const char *path);
-void close_output(FILE *out, const char *path);

@@ -8,6 +8,7 @@
 struct file {
     struct smw_link link;
     const char *path;
+    const char *name; /* for messages: the path, unless `run` has moved the file */
     struct stat status;
     bool is_named; /* by the user, and not found in a folder */
 };
@@ -17,11 +18,14 @@ struct files {
     struct arena arena;
     struct smw_table by_inode;
     LIST_OF(struct file *) list;
+    LIST_OF(const char *) broken_links; /* in its folders, with names that were wanted */
 };
 
-/* Adds a file, "-" for stdin, or those under a folder whose names `wanted` takes, in natural order.
- * A file that is there already is left out. Fails on what cannot be read. */
-void add_files(struct files *files, const char *path, bool (*wanted)(const char *name));
-/* Fails if writing `output`, which may be NULL, would destroy one of them. */
-void refuse_to_replace(const struct files *files, const char *output);
+typedef bool file_filter(const char *path);
+file_filter any_file;
+
+/* Adds a file, "-" for stdin, or those under a folder that are `wanted`, in natural order. Links
+ * are followed, and a file that is there already is left out. Fails on what cannot be read. */
+void add_files(struct files *files, const char *path, file_filter *wanted);
+bool is_among_files(const struct files *files, const char *path);
 void free_files(struct files *files);

@@ -55,13 +55,15 @@ static void print_examples(const char *lines, bool only_first)
 void print_main_help(const struct command *const *commands)
 {
     puts("usage: smemwatch COMMAND [FLAG]...\n\n" ABOUT "\n");
-    put_styled(stdout, STYLE_HEADING, "Commands:\n");
+    put_line(stdout, STYLE_HEADING, "Commands:");
     for (const struct command *const *command = commands; *command; command++)
         printf("  %-16s %s\n", (*command)->name, (*command)->summary);
-    put_styled(stdout, STYLE_HEADING, "\nFlags:\n");
+    putchar('\n');
+    put_line(stdout, STYLE_HEADING, "Flags:");
     for (const struct flag *flag = main_flags; flag->name; flag++)
         printf("  --%-14s %s\n", flag->name, flag->help);
-    put_styled(stdout, STYLE_HEADING, "\nExamples:\n");
+    putchar('\n');
+    put_line(stdout, STYLE_HEADING, "Examples:");
     for (const struct command *const *command = commands; *command; command++)
         print_examples((*command)->examples, true);
     puts("\n" ABOUT_STATUS);
@@ -72,10 +74,12 @@ void print_help(const struct command *command)
     printf("usage: smemwatch %s [FLAG]...%s%s\n\n", command->name, command->operands[0] ? " " : "",
            command->operands);
     print_wrapped(command->description, 0, 0);
-    put_styled(stdout, STYLE_HEADING, "\nFlags:\n");
+    putchar('\n');
+    put_line(stdout, STYLE_HEADING, "Flags:");
     for (const struct flag *flag = command->flags; flag->name; flag++)
         print_flag(flag);
     print_flag(&(struct flag){"help", NULL, "print this", 'h', false});
-    put_styled(stdout, STYLE_HEADING, "\nExamples:\n");
+    putchar('\n');
+    put_line(stdout, STYLE_HEADING, "Examples:");
     print_examples(command->examples, false);
 }

@@ -2,9 +2,9 @@
  * the words at which its branch leaves the others: gemm<..., half, 128, ...>. */
 #include "cli/labels.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
+#include "cli/name_words.h"
 #include "symbols/names.h"
 
 enum {
@@ -65,22 +65,27 @@ static void link_entries(struct entry *entries, size_t count)
     }
 }
 
-static bool is_in_word(char letter)
+/* Whether the text is at the blank in "unsigned int". */
+static bool is_between_words(const char *text, size_t place)
 {
-    return isalnum((unsigned char)letter) || letter == '_' || letter == '-' || letter & 0x80;
+    return text[place] == ' ' && place && is_in_name_word(text[place - 1]) &&
+           is_in_name_word(text[place + 1]);
 }
 
-/* The word at the place where two names part, or the one before if they part at a sign. */
+/* The type or value at the place where two names part, or the one before if they part at a sign. It
+ * runs to the end of a qualified name, so c10::Half is not cut to its namespace. */
 static struct smw_word word_at(const char *text, size_t place)
 {
-    size_t end = place;
-    while (is_in_word(text[end]))
+    size_t end = place + (smw_starts_with(text + place, SMW_ANONYMOUS) ? strlen(SMW_ANONYMOUS) : 0);
+    while (is_in_name_word(text[end]))
         end++;
-    while (end && !is_in_word(text[end - 1]))
+    while (end && !is_in_name_word(text[end - 1]))
         end--;
     size_t start = end;
-    while (start && is_in_word(text[start - 1]))
+    while (start && (is_in_name_word(text[start - 1]) || is_between_words(text, start - 1)))
         start--;
+    while (is_in_name_word(text[end]) || is_between_words(text, end) || text[end] == ':')
+        end++;
     end += strspn(text + end, "*&");
     return (struct smw_word){text + start, end - start};
 }
@@ -111,16 +116,15 @@ static bool add_differences(struct smw_text *out, const struct entry *entries, s
     free(stem);
     bool is_template = entry->text[entry->stem_length] == '<';
     smw_text_add(out, is_template ? "<..." : "(...");
-    const char *last = entry->text;
+    const char *shown_end = entry->text + entry->stem_length;
     int shown = 0;
     FOR_EACH (place, places) {
         struct smw_word word = word_at(entry->text, *place);
-        if (word.start <= last || word.start < entry->text + entry->stem_length ||
-            shown++ >= MOST_WORDS)
+        if (word.start < shown_end || shown++ >= MOST_WORDS)
             continue;
         smw_text_addf(out, ", %.*s", word.length > LONGEST_WORD ? LONGEST_WORD : (int)word.length,
                       word.start);
-        last = word.start;
+        shown_end = word.start + word.length;
     }
     smw_text_addf(out, "%s%s", shown ? ", ..." : "", is_template ? ">" : ")");
     free(places.items);
@@ -139,23 +143,14 @@ static void label_entry(struct smw_text *label, const struct entry *entries, siz
 }
 
 struct use {
-    struct smw_link link;
-    const char *label;
+    struct keyed by_label;
     size_t count;
 };
 
 /* A last resort, for names that differ only in their signs, or past what is shown. */
 static const char *make_unique(struct arena *arena, struct smw_table *uses, const char *label)
 {
-    struct use *use;
-    SMW_TABLE_FOR_HASH (use, uses, smw_hash_pointer(label))
-        if (use->label == label)
-            break;
-    if (!use) {
-        use = arena_take(arena, sizeof *use);
-        use->label = label;
-        table_add(uses, &use->link, smw_hash_pointer(label));
-    }
+    struct use *use = entry_for_key(arena, uses, KEY(label, 0), sizeof *use);
     if (!use->count++)
         return label;
     struct smw_text numbered = {0};

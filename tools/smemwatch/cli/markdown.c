@@ -27,7 +27,7 @@ void put_code_block(FILE *out, const char *text)
     char *kept = must_have(strndup(text, cut ? (size_t)(cut - text) : MOST_BLOCK_BYTES));
     put_fence(out, kept, 3);
     fputs("text\n", out);
-    put_styled(out, STYLE_PLAIN, kept);
+    fputs(kept, out);
     fputs(cut                              ? "\n... cut here to fit a comment\n"
           : kept[strlen(kept) - 1] == '\n' ? ""
                                            : "\n",

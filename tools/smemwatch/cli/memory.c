@@ -1,11 +1,15 @@
 #include "cli/memory.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
+#include "cli/limits.h"
 #include "cli/terminal.h"
 
 enum {
-    CHUNK_BYTES = 16 << 10,
+    /* Chunks grow, since each of many processes can have a small arena of its own. */
+    FIRST_CHUNK_BYTES = 512,
+    LARGEST_CHUNK_BYTES = 16 << 10,
 };
 
 struct chunk {
@@ -18,6 +22,13 @@ struct string {
     char text[];
 };
 
+static _Atomic uint64_t bytes_in_arenas;
+
+static uint64_t hash_key(struct key key)
+{
+    return smw_hash_word(smw_hash_word(0, key.first), key.second);
+}
+
 void *must_have(void *allocation)
 {
     if (!allocation)
@@ -29,7 +40,13 @@ void *arena_take(struct arena *arena, size_t size)
 {
     size = (size + sizeof(void *)) & ~(sizeof(void *) - 1);
     if (size > arena->left) {
-        size_t bytes = size > CHUNK_BYTES / 4 ? size : CHUNK_BYTES;
+        size_t usual = arena->bytes + FIRST_CHUNK_BYTES;
+        usual = usual < LARGEST_CHUNK_BYTES ? usual : LARGEST_CHUNK_BYTES;
+        size_t bytes = size > usual / 4 ? size : usual;
+        arena->bytes += bytes;
+        if (atomic_fetch_add(&bytes_in_arenas, bytes) + bytes > MIB(MOST_KEPT_MIB))
+            past_limit("%s MiB for all the names, messages and rows that are kept",
+                       SMW_N(MOST_KEPT_MIB));
         struct chunk *chunk = must_have(calloc(1, sizeof *chunk + bytes));
         chunk->next = arena->chunks;
         arena->chunks = chunk;
@@ -78,12 +95,43 @@ const char *arena_vformat(struct arena *arena, const char *format, va_list argum
     return arena_text(arena, &text);
 }
 
+const char *arena_format(struct arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *kept = arena_vformat(arena, format, arguments);
+    va_end(arguments);
+    return kept;
+}
+
+void *entry_for_key(struct arena *arena, struct smw_table *table, struct key key, size_t size)
+{
+    struct keyed *entry = find_entry(table, key);
+    if (!entry) {
+        entry = arena_take(arena, size);
+        entry->key = key;
+        table_add(table, &entry->link, hash_key(key));
+    }
+    return entry;
+}
+
+void *find_entry(const struct smw_table *table, struct key key)
+{
+    uint64_t hash = hash_key(key);
+    struct keyed *entry;
+    SMW_TABLE_FOR_HASH (entry, table, hash)
+        if (entry->key.first == key.first && entry->key.second == key.second)
+            break;
+    return entry;
+}
+
 void arena_free(struct arena *arena)
 {
     for (struct chunk *next; arena->chunks; arena->chunks = next) {
         next = arena->chunks->next;
         free(arena->chunks);
     }
+    bytes_in_arenas -= arena->bytes;
     free(arena->strings.buckets);
     *arena = (struct arena){0};
 }

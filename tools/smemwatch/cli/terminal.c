@@ -26,11 +26,12 @@ static bool takes_colour(FILE *out)
     return !(refusal && refusal[0]) && is_terminal(out);
 }
 
-void put_styled(FILE *out, enum style style, const char *string)
+/* All text for a person is written here. `lines` has no newline but those that we put there. */
+static void put_lines(FILE *out, enum style style, const char *lines)
 {
     static const char *const codes[] = {"36", "1;33", "1;31", NULL, "1"};
     struct smw_text text = {0};
-    smw_add_printable_lines(&text, string);
+    smw_add_printable_lines(&text, lines);
     if (codes[style] && takes_colour(out))
         fprintf(out, "\033[%sm%s\033[0m", codes[style], smw_text_string(&text));
     else
@@ -38,14 +39,40 @@ void put_styled(FILE *out, enum style style, const char *string)
     smw_text_free(&text);
 }
 
+void put_styled(FILE *out, enum style style, const char *string)
+{
+    struct smw_text text = {0};
+    smw_add_printable(&text, string);
+    put_lines(out, style, smw_text_string(&text));
+    smw_text_free(&text);
+}
+
+void put_line(FILE *out, enum style style, const char *string)
+{
+    put_styled(out, style, string);
+    fputc('\n', out);
+}
+
+void put_wrapped_line(FILE *out, enum style style, const char *string)
+{
+    struct smw_text line = {0};
+    struct smw_text lines = {0};
+    smw_add_printable(&line, string);
+    smw_text_add_wrapped(&lines, smw_text_string(&line));
+    put_lines(out, style, smw_text_string(&lines));
+    fputc('\n', out);
+    smw_text_free(&lines);
+    smw_text_free(&line);
+}
+
 void put_finding(FILE *out, enum smw_severity severity, const char *code, const char *message,
                  const char *fix)
 {
     struct smw_text text = {0};
-    smw_add_printed_finding(&text, severity, code, message, fix ? fix : "");
+    smw_add_printed_finding(&text, severity, code, message, fix);
     const char *word = smw_severity_name(severity);
-    put_styled(out, (enum style)severity, word);
-    put_styled(out, STYLE_PLAIN, text.length ? text.data + strlen(word) : "");
+    put_lines(out, (enum style)severity, word);
+    put_lines(out, STYLE_PLAIN, text.length ? text.data + strlen(word) : "");
     smw_text_free(&text);
 }
 

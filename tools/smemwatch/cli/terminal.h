@@ -6,11 +6,8 @@
 #include "base/text.h"
 #include "log/codes.h"
 
-#define UNEVALUATED "the policy could not be evaluated: "
-
 enum {
     STATUS_BAD_INPUT = 2,
-    STATUS_FAILED_POLICY = 86,
 };
 
 /* These write one line to stderr, made printable. fail() then exits with STATUS_BAD_INPUT. */
@@ -27,11 +24,20 @@ enum style {
     STYLE_HEADING,
 };
 
-/* Writes the string made printable, but for its newlines; in colour only to a terminal. */
+/* These write a string made printable, its newlines too, so that no name or path can begin a line.
+ * Only a terminal gets colour. The last two end the line. */
 void put_styled(FILE *out, enum style style, const char *string);
-/* A message and its fix, as the preload prints them. */
+void put_line(FILE *out, enum style style, const char *string);
+void put_wrapped_line(FILE *out, enum style style, const char *string);
+/* A message and its fix, as the preload prints them. A NULL `fix` leaves only the first line. */
 void put_finding(FILE *out, enum smw_severity severity, const char *code, const char *message,
                  const char *fix);
+
+/* Adds a semicolon, unless the text is still empty. */
+static inline void begin_clause(struct smw_text *out)
+{
+    smw_text_add(out, out->length ? "; " : "");
+}
 
 /* Draws a bar on stderr, if that is a terminal and the work is slow. A `total` of 0 is unknown. */
 void show_progress(uint64_t done, uint64_t total);

@@ -51,7 +51,7 @@ static size_t refused(const struct verdict_counts *counts)
     return counts->kernels[SMW_VERDICT_OVER] + counts->kernels[SMW_VERDICT_UNSUPPORTED];
 }
 
-static size_t judged(const struct verdict_counts *counts)
+size_t judged_kernels(const struct verdict_counts *counts)
 {
     return counts->kernels[SMW_VERDICT_FITS] + refused(counts);
 }
@@ -65,8 +65,8 @@ static size_t not_judged(const struct verdict_counts *counts)
 void add_verdict_counts(struct smw_text *out, const struct smw_gpu *gpu,
                         const struct verdict_counts *counts)
 {
-    smw_text_addf(out, "sm_%d: %s kernel%s judged", smw_gpu_number(gpu), SMW_N(judged(counts)),
-                  smw_plural((int64_t)judged(counts)));
+    smw_text_addf(out, "sm_%d: %s kernel%s judged", smw_gpu_number(gpu),
+                  SMW_N(judged_kernels(counts)), smw_plural((int64_t)judged_kernels(counts)));
     if (refused(counts))
         smw_text_addf(out, " (%s would be refused)", SMW_N(refused(counts)));
     smw_text_addf(out, ", %s not judged", SMW_N(not_judged(counts)));
@@ -93,7 +93,7 @@ void put_verdict_counts(struct fields *fields, const struct smw_gpu *gpu,
 {
     open_object(fields, NULL);
     put_capability(fields, "cc", gpu);
-    put_number(fields, "judged", (int64_t)judged(counts));
+    put_number(fields, "judged", (int64_t)judged_kernels(counts));
     put_number(fields, "not_judged", (int64_t)not_judged(counts));
     close_object(fields);
 }

@@ -22,6 +22,8 @@ struct verdict_counts {
 /* Folds one of a kernel's launches or builds into the verdict that stands for them all. */
 void weigh_outcome(struct verdict_counts *counts, enum smw_verdict *verdict,
                    const struct smw_outcome *outcome);
+/* Those that fit, or would be refused. */
+size_t judged_kernels(const struct verdict_counts *counts);
 /* "sm_75: 3 kernels judged (1 refused), 2 not (2 with no code for it)" */
 void add_verdict_counts(struct smw_text *out, const struct smw_gpu *gpu,
                         const struct verdict_counts *counts);

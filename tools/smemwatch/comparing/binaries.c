@@ -5,107 +5,137 @@
 #include "binaries/assessment.h"
 #include "binaries/collect.h"
 #include "binaries/names.h"
+#include "check/libraries.h"
 #include "cli/terminal.h"
-#include "logs/load.h"
 
-static bool any_name(const char *name)
+bool is_binary_file(const char *path)
 {
-    (void)name;
-    return true;
+    struct stat status;
+    FILE *file = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                     ? fopen(path, "rb")
+                     : NULL;
+    if (!file)
+        return false;
+    char head[4096] = "";
+    size_t size = fread(head, 1, sizeof head - 1, file);
+    fclose(file);
+    return looks_like_code(head, size) || looks_like_zip(head, size) ||
+           (!strstr(head, "\"type\"") && looks_like_ptx(head, size));
 }
 
-bool holds_binaries(const char *path)
+static const struct finding *finding_for(struct arena *arena, enum smw_code code)
 {
-    struct files logs = {0};
-    add_logs(&logs, path);
-    bool has_binaries = !logs.list.count;
-    const struct file *first = has_binaries ? NULL : logs.list.items[0];
-    FILE *file =
-        first && first->is_named && S_ISREG(first->status.st_mode) && strcmp(path, "-") != 0
-            ? fopen(path, "rb")
-            : NULL;
-    if (file) {
-        char head[4096] = "";
-        size_t size = fread(head, 1, sizeof head - 1, file);
-        has_binaries = looks_like_code(head, size) || smw_starts_with(head, "PK\3\4") ||
-                       (!strstr(head, "\"type\"") && looks_like_ptx(head, size));
-        fclose(file);
-    }
-    free_files(&logs);
-    return has_binaries;
+    struct finding *finding = arena_take(arena, sizeof *finding);
+    *finding = (struct finding){.kernel = arena_take(arena, sizeof *finding->kernel),
+                                .code = smw_code_name(code),
+                                .known = SMW_BIT(code),
+                                .severity = smw_code_severity(code),
+                                .message = code == SMW_OVER_48K ? "it needs more than 48 KiB"
+                                                                : "its GPU would refuse it"};
+    return finding;
 }
 
-/* The architecture is a part of the config, so that each is compared with its like. */
-static struct kernel *add_build(struct digest *digest, const struct compiled *compiled)
+static void merge_build(struct figures *figures, const struct assessment *build,
+                        struct arena *arena)
 {
-    struct smw_text config = {0};
-    smw_text_addf(&config, "arch=sm_%d%.1s", compiled->arch.number, &compiled->arch.suffix);
-    if (compiled->config)
-        smw_text_addf(&config, ", %s", compiled->config);
-    return digest_kernel(digest, (struct smw_kernel_record){
-                                     .registers = compiled->registers,
-                                     .static_bytes = (int32_t)least_static_bytes(compiled),
-                                     .local_bytes = compiled->local_bytes,
-                                     .mangled = compiled->mangled,
-                                     .name = compiled->name,
-                                     .build.config = arena_text(&digest->arena, &config),
-                                 });
+    const struct compiled *kernel = build->kernel;
+    bool is_refused = build->findings & SMW_BIT(SMW_OVER_DEVICE_LIMIT);
+    figures->has_rows = true;
+    figures->lacks_grant |= !is_refused && build->grant.blocks_per_sm == SMW_UNKNOWN;
+    /* PTX beside cubins is compared by its arrays, and the cubins have the other figures. */
+    figures->is_unfinished |=
+        kernel->kind == UNLINKED_CUBIN || (kernel->kind == PTX_ONLY && !kernel->is_beside_cubins);
+    figures->has_dynamic_array |= kernel->dynamic_array == HAS_DYNAMIC_ARRAY;
+    figures->lacks_dynamic_array |= kernel->dynamic_array == NO_DYNAMIC_ARRAY;
+    add_residence(figures,
+                  (struct residence){build->threads, is_refused ? 0 : build->grant.blocks_per_sm});
+    widen(&figures->requested, known_bytes(kernel));
+    widen(&figures->blocks, build->grant.blocks_per_sm);
+    widen(&figures->carveout, build->grant.carveout_bytes);
+    widen(&figures->l1, build->grant.l1_bytes);
+    widen(&figures->registers, kernel->registers);
+    widen(&figures->local, kernel->local_bytes);
+    SMW_FOR_CODES (code, build->findings & BINARY_CODES)
+        note_finding(figures, finding_for(arena, code));
 }
 
-static void add_assessment(struct digest *digest, struct process *process,
-                           const struct assessment *assessment)
+/* A library's path within the folder or zip file; the file name of one that was named itself. */
+static const char *name_within(const char *operand, const char *path)
 {
-    const struct compiled *compiled = assessment->kernel;
-    struct kernel *kernel = add_build(digest, compiled);
-    smw_codes codes = kernel->is_hidden ? 0 : assessment->findings & BINARY_CODES;
-    struct smw_shape shape = {
-        .dynamic_bytes = compiled->dynamic_bytes > 0 ? (uint64_t)compiled->dynamic_bytes : 0,
-        .block = {(uint32_t)assessment->threads, 1, 1},
-        .cluster = {1, 1, 1},
-        .carveout_percent = SMW_NO_CARVEOUT,
-        .carveout_override = SMW_UNKNOWN,
-        .grant = assessment->grant,
-        .result = codes & SMW_BIT(SMW_OVER_DEVICE_LIMIT) ? SMW_INVALID_VALUE : SMW_SUCCESS,
-        .findings = codes,
-    };
-    digest_shape(digest, process, kernel, digest_device(digest, (struct device){0}), &shape,
-                 SMW_UNKNOWN);
-    SMW_FOR_CODES (code, codes)
-        digest_finding(digest, (struct finding){.kernel = kernel,
-                                                .code = smw_code_name(code),
-                                                .severity = smw_code_severity(code),
-                                                .message = code == SMW_OVER_48K
-                                                               ? "it needs more than 48 KiB"
-                                                               : "its GPU would refuse it"});
+    const char *rest = smw_starts_with(path, operand) ? path + strlen(operand) : "";
+    return *rest ? rest + strspn(rest, "/") : smw_base_name(path);
 }
 
-void load_binaries(struct digest *digest, const char *path)
+static struct compared_library *library_for(struct snapshot *snapshot, const char *operand,
+                                            const struct assessment *build)
+{
+    struct compared_library *library =
+        snapshot_library(snapshot, build->library ? build->library->path : NULL);
+    library->coverage = joint_coverage(library->coverage, build->coverage);
+    if (!build->library || strcmp(library->archs, build->archs) == 0)
+        return library;
+    struct smw_text archs = {0};
+    smw_text_add(&archs, library->archs);
+    smw_add_archs(&archs, build->archs);
+    check_architectures(&archs);
+    library->archs = arena_text(snapshot->arena, &archs);
+    library->name = name_within(operand, library->path);
+    return library;
+}
+
+static void add_build(struct snapshot *snapshot, struct compared_library *library,
+                      const struct assessment *build)
+{
+    const struct compiled *compiled = build->kernel;
+    struct compared_kernel *kernel =
+        snapshot_kernel(snapshot, library,
+                        &(struct smw_kernel_record){.name = compiled->name,
+                                                    .mangled = compiled->mangled,
+                                                    .prebuilt = is_in_prebuilt_library(build)},
+                        compiled->stable_name);
+    kernel->coverage = joint_coverage(kernel->coverage, build->coverage);
+    struct smw_gpu_code code = {compiled->arch, compiled->kind == PTX_ONLY};
+    struct variant *variant = snapshot_variant(
+        snapshot, kernel,
+        arena_format(snapshot->arena, "arch=%s%s%s", code_name(code.arch, code.is_ptx).text,
+                     compiled->config ? ", " : "", compiled->config ? compiled->config : ""));
+    /* A Triton cache has no constexprs, so its entries of one config cannot be told apart. */
+    bool is_triton = compiled->kind == TRITON;
+    variant->code = is_triton ? (struct smw_gpu_code){0} : code;
+    variant->gpus |= is_triton ? EVERY_GPU : build->targets & covered_gpus(build->coverage);
+    merge_build(&variant->figures, build, snapshot->arena);
+    add_copy(snapshot, variant, is_triton ? NULL : compiled,
+             (struct copy){.binary = compiled->library, .bytes = known_bytes(compiled)});
+}
+
+bool snapshot_binaries(struct snapshot *snapshot, const char *path, const char *filter)
 {
     struct files files = {0};
     struct inventory inventory = {0};
-    add_files(&files, path, any_name);
-    if (collect(&inventory, &files))
+    add_files(&files, path, any_file);
+    collect(&inventory, &files);
+    if (inventory.refused_files)
         exit(STATUS_BAD_INPUT);
-    if (!inventory.kernels.count && !inventory.skipped.count)
-        fail("found no smemwatch log in %s, and no CUDA kernel", path);
+    bool has_code = inventory.kernels.count || inventory.skipped.count > files.broken_links.count;
     name_kernels(&inventory);
     FOR_EACH (skipped, inventory.skipped)
-        digest_gap(digest, "cannot judge %s: %s", skipped->file, skipped->why);
+        if (!smw_is_prebuilt_library(skipped->library))
+            APPEND(snapshot->unread,
+                   (struct unread){arena_string(snapshot->arena, skipped->library),
+                                   arena_format(snapshot->arena, "cannot judge %s: %s",
+                                                skipped->file, skipped->why)});
 
-    struct process *process = digest_process(digest, (struct process){.path = path});
-    struct assessments all = assess_inventory(&inventory, 0, (struct smw_goals){0});
-    size_t unfinished = 0;
-    FOR_EACH (assessment, all) {
-        unfinished +=
-            assessment->kernel->kind == PTX_ONLY || assessment->kernel->kind == UNLINKED_CUBIN;
-        if (assessment->kernel->kind != PTX_ONLY)
-            add_assessment(digest, process, assessment);
+    /* With every GPU as a target, each build learns which of them would run it. */
+    struct assessments all =
+        assess_inventory(&inventory, (struct criteria){.goals.targets = EVERY_GPU});
+    FOR_EACH (build, all) {
+        /* A library is there even if the filter hides all of its kernels. */
+        struct compared_library *library = library_for(snapshot, path, build);
+        if (!filter || matches_filter(build->kernel, filter))
+            add_build(snapshot, library, build);
     }
-    if (unfinished)
-        digest_gap(digest, "%s has %s kernel%s in PTX or unlinked, whose sizes are not final", path,
-                   SMW_N(unfinished), smw_plural((int64_t)unfinished));
-    finish_digest(digest);
-    free(all.items);
+    free_assessments(&all);
     free_inventory(&inventory);
     free_files(&files);
+    return has_code;
 }

@@ -2,177 +2,151 @@
 
 #include <stdlib.h>
 
-#include "cli/configs.h"
-#include "cli/labels.h"
-
-const char *const kind_names[] = {
-    "growth",          "occupancy", "carveout",       "new",  "new-finding",
-    "gone-finding",    "shrinkage", "more-occupancy", "gone", "registers",
-    "fewer-registers", "spills",    "fewer-spills",
+enum {
+    ARRAY_ALIGNMENT_BYTES = 16,
 };
 
-static struct pair *pair_for(struct comparison *comparison, const struct kernel *kernel)
-{
-    const char *name =
-        arena_string(&comparison->arena, kernel->record.name ? kernel->record.name : kernel->label);
-    const char *config = arena_string(&comparison->arena, kernel->record.build.config);
+struct finder {
+    struct arena *arena;
     struct pair *pair;
-    SMW_TABLE_FOR_HASH (pair, &comparison->by_name, smw_hash_pointer(name))
-        if (pair->name == name && pair->config == config)
-            return pair;
-    pair = arena_take(&comparison->arena, sizeof *pair);
-    struct side nothing = {.requested = NO_SPAN,
-                           .blocks = NO_SPAN,
-                           .carveout = NO_SPAN,
-                           .l1 = NO_SPAN,
-                           .registers = NO_SPAN,
-                           .local = NO_SPAN};
-    *pair = (struct pair){.name = name,
-                          .config = config,
-                          .is_prebuilt = kernel->record.prebuilt,
-                          .before = nothing,
-                          .after = nothing};
-    table_add(&comparison->by_name, &pair->link, smw_hash_pointer(name));
-    return APPEND(comparison->pairs, pair);
-}
+    const struct figures *before, *after;
+    unsigned left_out;
+};
 
-static void cover(struct span *span, struct span other)
+static void add_change(const struct finder *finder, struct change change, struct smw_text *words)
 {
-    widen(span, other.least);
-    widen(span, other.most);
+    change.words = arena_text(finder->arena, words);
+    if (!(finder->left_out & 1U << change.kind))
+        APPEND(finder->pair->changes, change);
 }
 
-static void add_row(struct side *side, const struct row *row)
-{
-    APPEND(side->rows, row);
-    cover(&side->requested, requested_span(row, row->dynamic));
-    cover(&side->blocks, row->blocks);
-    cover(&side->carveout, row->carveout);
-    cover(&side->l1, row->l1);
-    widen(&side->registers, row->key.kernel->record.registers);
-    widen(&side->local, row->key.kernel->record.local_bytes);
-}
-
-static void add_digest(struct comparison *comparison, const struct digest *digest, bool is_after)
-{
-    FOR_EACH (row, digest->rows) {
-        struct pair *pair = pair_for(comparison, (*row)->key.kernel);
-        add_row(is_after ? &pair->after : &pair->before, *row);
-    }
-    FOR_EACH (finding, digest->findings) {
-        struct pair *pair = pair_for(comparison, (*finding)->kernel);
-        struct side *side = is_after ? &pair->after : &pair->before;
-        if (!is_quiet(*finding))
-            APPEND(side->findings, *finding);
-    }
-}
-
-static bool is_empty(const struct side *side)
-{
-    return !side->rows.count && !side->findings.count;
-}
-
-static void inherit(struct pair *pair, const struct pair *other)
-{
-    FOR_EACH (row, other->before.rows)
-        add_row(&pair->before, *row);
-    FOR_EACH (finding, other->before.findings)
-        APPEND(pair->before.findings, *finding);
-}
-
-/* A config that only the new log has takes the place of those that only the old one has: its tile
- * or its stages were changed. With none gone it is new, and has grown if it is the largest. */
-static void find_predecessors(struct comparison *comparison, struct pair *pair)
-{
-    struct pair *other;
-    const struct pair *largest = NULL;
-    SMW_TABLE_FOR_HASH (other, &comparison->by_name, pair->link.hash) {
-        if (other->name != pair->name || other->is_new)
-            continue;
-        if (is_empty(&other->after)) {
-            inherit(pair, other);
-            other->is_replaced = true;
-        }
-        if (!largest || other->before.requested.most > largest->before.requested.most)
-            largest = other;
-    }
-    if (is_empty(&pair->before) && largest &&
-        pair->after.requested.most > largest->before.requested.most)
-        inherit(pair, largest);
-}
-
-static void add_change(struct comparison *comparison, struct pair *pair, enum change_kind kind,
-                       struct smw_text *words, const struct finding *finding)
-{
-    APPEND(pair->changes, (struct change){kind, arena_text(&comparison->arena, words), finding});
-}
-
-static void compare_per_thread(struct comparison *comparison, struct pair *pair,
-                               enum change_kind more, enum change_kind fewer, const char *what,
-                               int64_t before, int64_t after)
+static void compare_per_thread(const struct finder *finder, enum smw_diff_kind more,
+                               enum smw_diff_kind fewer, const char *what, int64_t before,
+                               int64_t after)
 {
     if (before == after || before == SMW_UNKNOWN || after == SMW_UNKNOWN)
         return;
     struct smw_text words = {0};
     smw_text_addf(&words, "%s %s per thread: %s -> %s", after > before ? "more" : "fewer", what,
                   SMW_N(before), SMW_N(after));
-    add_change(comparison, pair, after > before ? more : fewer, &words, NULL);
+    add_change(finder, (struct change){.kind = after > before ? more : fewer}, &words);
 }
 
 /* For what would otherwise read as a gain. */
-static void warn_of_spills(struct smw_text *words, const struct pair *pair)
+static void warn_of_spills(struct smw_text *words, const struct finder *finder)
 {
-    if (pair->before.local.most != SMW_UNKNOWN && pair->after.local.most > pair->before.local.most)
+    if (finder->pair->compared == ALL_FIGURES && finder->before->local.most != SMW_UNKNOWN &&
+        finder->after->local.most > finder->before->local.most)
         smw_text_add(words, ", but it spills more, which can cost far more than this saves");
 }
 
-static void compare_sizes(struct comparison *comparison, struct pair *pair)
+/* A log and a Triton cache have a block's dynamic bytes too, and a binary does not. */
+static bool has_only_static_bytes(const struct pair *pair)
 {
-    int64_t before = pair->before.requested.most;
-    int64_t after = pair->after.requested.most;
+    return latest_side(pair)->variant->code.arch.number;
+}
+
+static void add_new_or_gone(const struct finder *finder, bool is_new)
+{
+    const struct figures *figures = is_new ? finder->after : finder->before;
+    int64_t bytes = figures->requested.most;
     struct smw_text words = {0};
-    if (before == after)
-        return;
-    if (before == SMW_UNKNOWN || after == SMW_UNKNOWN) {
-        smw_text_addf(&words, "%s, with %s B per block", after == SMW_UNKNOWN ? "gone" : "new",
-                      SMW_N(after == SMW_UNKNOWN ? before : after));
-        add_change(comparison, pair, after == SMW_UNKNOWN ? GONE_KERNEL : NEW_KERNEL, &words, NULL);
-        return;
-    }
-    smw_text_addf(&words, "%s by %s B per block: %s -> %s", after > before ? "grew" : "shrank",
-                  SMW_N(llabs(after - before)), SMW_N(before), SMW_N(after));
-    if (after < before)
-        warn_of_spills(&words, pair);
-    add_change(comparison, pair, after > before ? GROWTH : SHRINKAGE, &words, NULL);
+    smw_text_add(&words, is_new ? "new, with " : "gone, with ");
+    if (!has_only_static_bytes(finder->pair))
+        smw_text_addf(&words, "%s B per block", SMW_N(bytes));
+    else if (bytes)
+        smw_text_addf(&words, "%s B of static shared memory", SMW_N(bytes));
+    else
+        smw_text_add(&words, "no static shared memory");
+    if (figures->has_dynamic_array)
+        smw_text_add(&words, ", and a dynamic array");
+    add_change(finder,
+               (struct change){.kind = is_new ? SMW_NEW_KERNEL : SMW_GONE_KERNEL, .bytes = bytes},
+               &words);
 }
 
-/* A refused launch has none, where shared memory is why. */
-static int64_t fewest_blocks(const struct row *row)
-{
-    smw_codes too_large =
-        SMW_BIT(SMW_NO_OPT_IN) | SMW_BIT(SMW_OPT_IN_TOO_SMALL) | SMW_BIT(SMW_OVER_DEVICE_LIMIT);
-    return row->key.result && row->findings & too_large ? 0 : row->blocks.least;
-}
-
-struct residence {
-    int64_t threads, blocks;
+struct resize {
+    int64_t before, after;
+    const struct copy *copy; /* where it is not the largest of its name */
 };
 
-/* The side at its worst, among its rows of this many threads; or by resident threads, among all. */
-static struct residence worst_of(const struct side *side, int64_t threads)
+static int by_size(const void *left, const void *right)
 {
-    struct residence worst = {0, SMW_UNKNOWN};
-    FOR_EACH (row, side->rows) {
-        struct residence own = {smw_volume((*row)->key.block), fewest_blocks(*row)};
-        if (own.blocks >= 0 && own.threads <= INT32_MAX && (!threads || own.threads == threads) &&
-            (worst.blocks < 0 || own.blocks * own.threads < worst.blocks * worst.threads))
-            worst = own;
+    return ORDER((*(struct copy *const *)right)->bytes, (*(struct copy *const *)left)->bytes);
+}
+
+/* Looks among the kernels that share a name for one that grew under a larger one. They are compared
+ * in order of size, so any rise is a real one. Added copies are taken to be the largest. */
+static struct resize hidden_growth(const struct variant *old, const struct variant *new)
+{
+    SORT(old->copies, by_size);
+    SORT(new->copies, by_size);
+    size_t added =
+        new->copies.count > old->copies.count ? new->copies.count - old->copies.count : 0;
+    struct resize largest = {0};
+    for (size_t i = 0; i + added < new->copies.count; i++) {
+        const struct copy *copy = new->copies.items[i + added];
+        int64_t before = old->copies.items[i]->bytes;
+        if (copy->bytes - before > largest.after - largest.before)
+            largest = (struct resize){before, copy->bytes, copy};
     }
+    return largest;
+}
+
+/* The sum of PTX's arrays lacks the padding that a cubin of the same kernel has. */
+static bool is_only_padding(const struct pair *pair, struct resize resize)
+{
+    bool was_ptx = pair->before.variant->code.is_ptx;
+    int64_t padding = was_ptx ? resize.after - resize.before : resize.before - resize.after;
+    return was_ptx != pair->after.variant->code.is_ptx && padding > 0 &&
+           padding < ARRAY_ALIGNMENT_BYTES;
+}
+
+static void compare_sizes(const struct finder *finder)
+{
+    const struct pair *pair = finder->pair;
+    struct resize resize = {finder->before->requested.most, finder->after->requested.most, NULL};
+    if ((resize.before == SMW_UNKNOWN) != (resize.after == SMW_UNKNOWN))
+        add_new_or_gone(finder, resize.before == SMW_UNKNOWN);
+    if (resize.before == SMW_UNKNOWN || resize.after == SMW_UNKNOWN)
+        return;
+    if (pair->before.variant->config == pair->after.variant->config) {
+        struct resize hidden = hidden_growth(pair->before.variant, pair->after.variant);
+        if (hidden.copy && hidden.after - hidden.before > resize.after - resize.before)
+            resize = hidden;
+    }
+    if (resize.before == resize.after || is_only_padding(pair, resize))
+        return;
+    bool has_grown = resize.after > resize.before;
+    int64_t bytes = llabs(resize.after - resize.before);
+    struct smw_text words = {0};
+    smw_text_addf(&words, "%s by %s B %s: %s -> %s", has_grown ? "grew" : "shrank", SMW_N(bytes),
+                  has_only_static_bytes(pair) ? "of static shared memory" : "per block",
+                  SMW_N(resize.before), SMW_N(resize.after));
+    if (resize.copy)
+        smw_text_addf(&words, ", in one of the %s kernels of this name",
+                      SMW_N(pair->after.variant->copies.count));
+    if (!has_grown && finder->before->lacks_dynamic_array && finder->after->has_dynamic_array)
+        smw_text_add(&words, ", but it now has a dynamic array");
+    else if (!has_grown)
+        warn_of_spills(&words, finder);
+    add_change(finder,
+               (struct change){.kind = has_grown ? SMW_GROWTH : SMW_SHRINKAGE, .bytes = bytes},
+               &words);
+}
+
+/* The block size that has the fewest resident threads. NULL if the side has none. */
+static const struct residence *worst_of(const struct figures *figures)
+{
+    const struct residence *worst = NULL;
+    FOR_EACH (own, figures->residences)
+        if (!worst || own->blocks * own->threads < worst->blocks * worst->threads)
+            worst = own;
     return worst;
 }
 
-static void compare_residence(struct comparison *comparison, struct pair *pair,
-                              struct residence before, struct residence after)
+static void compare_residence(const struct finder *finder, struct residence before,
+                              struct residence after)
 {
     int order = ORDER(after.blocks * after.threads, before.blocks * before.threads);
     if (!order)
@@ -184,34 +158,24 @@ static void compare_residence(struct comparison *comparison, struct pair *pair,
     smw_text_addf(&words, " -> %s of %s threads%s", SMW_N(after.blocks), SMW_N(after.threads),
                   after.blocks ? "" : " (refused)");
     if (order > 0)
-        warn_of_spills(&words, pair);
-    add_change(comparison, pair, order < 0 ? LOST_OCCUPANCY : WON_OCCUPANCY, &words, NULL);
+        warn_of_spills(&words, finder);
+    add_change(finder, (struct change){.kind = order < 0 ? SMW_LOST_OCCUPANCY : SMW_WON_OCCUPANCY},
+               &words);
 }
 
-/* Half the blocks of twice the threads is not a loss, so like is compared with like where it can
- * be.
- */
-static void compare_occupancy(struct comparison *comparison, struct pair *pair)
+/* Half the blocks of twice the threads is not a loss, so a block size is compared with the same one
+ * where both sides have it. */
+static void compare_occupancy(const struct finder *finder)
 {
-    bool has_new_size = false;
-    FOR_EACH (row, pair->after.rows) {
-        int64_t threads = smw_volume((*row)->key.block);
-        const struct row *const *first = pair->after.rows.items;
-        while (smw_volume((*first)->key.block) != threads)
-            first++;
-        if (first != row || !threads)
-            continue;
-        struct residence before = worst_of(&pair->before, threads);
-        struct residence after = worst_of(&pair->after, threads);
-        has_new_size |= before.blocks < 0;
-        if (before.blocks >= 0 && after.blocks >= 0)
-            compare_residence(comparison, pair, before, after);
+    FOR_EACH (after, finder->after->residences) {
+        const struct residence *before = residence_for(finder->before, after->threads);
+        if (before)
+            compare_residence(finder, *before, *after);
     }
-    struct residence before = worst_of(&pair->before, 0);
-    struct residence after = worst_of(&pair->after, 0);
-    if (has_new_size && before.blocks >= 0 && after.blocks >= 0 &&
-        worst_of(&pair->before, after.threads).blocks < 0)
-        compare_residence(comparison, pair, before, after);
+    const struct residence *before = worst_of(finder->before);
+    const struct residence *after = worst_of(finder->after);
+    if (before && after && !residence_for(finder->before, after->threads))
+        compare_residence(finder, *before, *after);
 }
 
 static void add_sizes(struct smw_text *out, const char *name, struct span before, struct span after)
@@ -222,90 +186,53 @@ static void add_sizes(struct smw_text *out, const char *name, struct span before
     add_kib_span(out, after);
 }
 
-static void compare_carveouts(struct comparison *comparison, struct pair *pair)
+static void compare_carveouts(const struct finder *finder)
 {
-    struct span before = pair->before.carveout;
-    struct span after = pair->after.carveout;
-    if (before.most == SMW_UNKNOWN || after.most == SMW_UNKNOWN ||
-        (before.least == after.least && before.most == after.most))
+    struct span before = finder->before->carveout;
+    struct span after = finder->after->carveout;
+    if (before.most == SMW_UNKNOWN || after.most == SMW_UNKNOWN || is_same_span(before, after))
         return;
     struct smw_text words = {0};
     add_sizes(&words, "carveout (derived): ", before, after);
-    add_sizes(&words, "; L1: ", pair->before.l1, pair->after.l1);
-    add_change(comparison, pair, OTHER_CARVEOUT, &words, NULL);
+    add_sizes(&words, "; L1: ", finder->before->l1, finder->after->l1);
+    add_change(finder, (struct change){.kind = SMW_OTHER_CARVEOUT}, &words);
 }
 
-static const struct finding *with_code(const struct side *side, const char *code)
+static void compare_findings(const struct finder *finder, bool are_new)
 {
-    FOR_EACH (finding, side->findings)
-        if (strcmp((*finding)->code, code) == 0)
-            return *finding;
-    return NULL;
-}
-
-static void compare_findings(struct comparison *comparison, struct pair *pair, bool are_new)
-{
-    const struct side *side = are_new ? &pair->after : &pair->before;
-    FOR_EACH (item, side->findings) {
+    const struct figures *own = are_new ? finder->after : finder->before;
+    FOR_EACH (item, own->findings) {
         const struct finding *finding = *item;
-        if (with_code(are_new ? &pair->before : &pair->after, finding->code) ||
-            with_code(side, finding->code) != finding)
+        if (has_finding(are_new ? finder->before : finder->after, finding->code))
             continue;
         struct smw_text words = {0};
         smw_text_addf(&words, "%s %s: %.*s [%s]", are_new ? "new" : "gone",
                       smw_severity_name(finding->severity), (int)strcspn(finding->message, "\n"),
                       finding->message, finding->code);
-        if (are_new && finding->severity != SMW_NOTE && finding->fix)
-            smw_text_addf(&words, "\n    fix: %s", finding->fix);
-        add_change(comparison, pair, are_new ? NEW_FINDING : GONE_FINDING, &words, finding);
+        add_change(finder,
+                   (struct change){.kind = are_new ? SMW_NEW_FINDING : SMW_GONE_FINDING,
+                                   .finding = finding},
+                   &words);
     }
 }
 
-struct comparison compare_digests(const struct digest *before, const struct digest *after)
+void find_changes(struct arena *arena, struct pair *pair, unsigned left_out)
 {
-    struct comparison comparison = {0};
-    add_digest(&comparison, after, true);
-    add_digest(&comparison, before, false);
-    FOR_EACH (pair, comparison.pairs)
-        (*pair)->is_new = is_empty(&(*pair)->before);
-    FOR_EACH (pair, comparison.pairs)
-        if ((*pair)->is_new)
-            find_predecessors(&comparison, *pair);
-    LIST_OF(struct labelled) names = {0};
-    LIST_OF(struct configured) configured = {0};
-    FOR_EACH (pair, comparison.pairs) {
-        APPEND(names, (struct labelled){(*pair)->name, &(*pair)->label});
-        APPEND(configured, (struct configured){(*pair)->config, &(*pair)->label});
-        if ((*pair)->is_replaced)
-            continue;
-        compare_per_thread(&comparison, *pair, MORE_SPILLS, FEWER_SPILLS,
-                           "bytes of spills and stack", (*pair)->before.local.most,
-                           (*pair)->after.local.most);
-        compare_sizes(&comparison, *pair);
-        compare_per_thread(&comparison, *pair, MORE_REGISTERS, FEWER_REGISTERS, "registers",
-                           (*pair)->before.registers.most, (*pair)->after.registers.most);
-        compare_occupancy(&comparison, *pair);
-        compare_carveouts(&comparison, *pair);
-        compare_findings(&comparison, *pair, true);
-        compare_findings(&comparison, *pair, false);
+    const struct figures *before = pair->before.figures;
+    const struct figures *after = pair->after.figures;
+    struct finder finder = {arena, pair, before, after, left_out};
+    if (pair->compared == ALL_FIGURES)
+        compare_per_thread(&finder, SMW_MORE_SPILLS, SMW_FEWER_SPILLS, "bytes of spills and stack",
+                           before->local.most, after->local.most);
+    if (pair->compared != FINDINGS_ONLY)
+        compare_sizes(&finder);
+    if (pair->compared == ALL_FIGURES) {
+        compare_per_thread(&finder, SMW_MORE_REGISTERS, SMW_FEWER_REGISTERS, "registers",
+                           before->registers.most, after->registers.most);
+        compare_occupancy(&finder);
+        compare_carveouts(&finder);
     }
-    give_labels(&comparison.arena, names.items, names.count);
-    add_configs_to_labels(&comparison.arena, configured.items, configured.count);
-    free(configured.items);
-    free(names.items);
-    return comparison;
-}
-
-void free_comparison(struct comparison *comparison)
-{
-    FOR_EACH (pair, comparison->pairs) {
-        free((*pair)->before.rows.items);
-        free((*pair)->before.findings.items);
-        free((*pair)->after.rows.items);
-        free((*pair)->after.findings.items);
-        free((*pair)->changes.items);
-    }
-    free(comparison->pairs.items);
-    free(comparison->by_name.buckets);
-    arena_free(&comparison->arena);
+    compare_findings(&finder, true);
+    if (pair->compared != FINDINGS_ONLY)
+        compare_findings(&finder, false);
 }

@@ -1,140 +1,174 @@
 #include "compiling/triton.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <spawn.h>
+#include <sched.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <yajl/yajl_tree.h>
 
 #include "base/escape.h"
 #include "check/verdict.h"
 #include "cli/terminal.h"
-#include "host/output.h"
-#include "python/sources.h"
+#include "host/clock.h"
+#include "python/child.h"
 
-/* The fields of an answer. src/python/compile_helper.py has the protocol. */
-enum field {
-    MARK,
-    INDEX,
-    SHARED_BYTES,
-    TENSOR_COLUMNS,
-    WARPS,
-    KEY,
-    WHY,
-    FIELD_COUNT
+/* src/python/compile_child.py describes the request and its answers. */
+#define ANSWER_START "{\"trial\":"
+
+enum {
+    LONGEST_LINE =
+        8192, /* an answer is shorter, even if every character of its reason is escaped */
+    LONGEST_QUOTE = 200,
 };
 
-struct request {
+struct trial {
     struct triton_kernel *kernel;
     const struct smw_gpu *gpu;
     bool is_answered;
 };
 
-typedef LIST_OF(struct request) request_list;
+typedef LIST_OF(struct trial) trial_list;
 
-static int write_requests(const request_list *requests)
+static struct smw_text write_request(const trial_list *trials)
 {
+    cpu_set_t processors;
+    int workers = sched_getaffinity(0, sizeof processors, &processors) ? 1 : CPU_COUNT(&processors);
     struct smw_text text = {0};
-    FOR_EACH (request, *requests) {
-        smw_text_add(&text, "[");
-        smw_add_json_string(&text, request->kernel->triton->cache_entry);
-        smw_text_addf(&text, ",%d,0,false]\n", smw_gpu_number(request->gpu));
+    smw_text_addf(&text, "{\"workers\":%d,\"trials\":[", workers);
+    FOR_EACH (trial, *trials) {
+        smw_text_add(&text, trial == trials->items ? "{\"entry\":" : ",{\"entry\":");
+        smw_add_json_string(&text, trial->kernel->triton->cache_entry);
+        smw_text_addf(&text, ",\"arch\":%d}", smw_gpu_number(trial->gpu));
     }
-    int fd = memfd_create("requests", MFD_CLOEXEC);
-    if (fd < 0 || smw_write_all(fd, text.data, text.length) != text.length ||
-        lseek(fd, 0, SEEK_SET))
-        fail("cannot write the requests for Triton: %s", strerror(errno));
-    smw_text_free(&text);
-    return fd;
+    smw_text_add(&text, "]}");
+    must_have(text.failed ? NULL : text.data);
+    return text;
 }
 
-/* Returns an errno. */
-static int start(const char *python, int in, int out, pid_t *child)
+/* -1 if it is missing, or out of range. */
+static int32_t number_in(yajl_val answer, const char *key)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, in, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-    char *argv[] = {(char *)python, "-c", (char *)smw_python_source("compile_helper"), NULL};
-    int error = posix_spawnp(child, python, &actions, NULL, argv, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
+    yajl_val value = yajl_tree_get(answer, (const char *[]){key, NULL}, yajl_t_number);
+    return YAJL_IS_INTEGER(value) && YAJL_GET_INTEGER(value) >= 0 &&
+                   YAJL_GET_INTEGER(value) <= INT32_MAX
+               ? (int32_t)YAJL_GET_INTEGER(value)
+               : -1;
 }
 
-/* False for a line that is something else. */
-static bool take_answer(request_list *requests, char *line, struct arena *arena)
+static const char *string_in(yajl_val answer, const char *key, struct arena *arena)
 {
-    char *fields[FIELD_COUNT];
-    for (int i = 0; i < FIELD_COUNT; i++)
-        if (!(fields[i] = strsep(&line, "\t\n")))
-            return false;
-    size_t index = strtoul(fields[INDEX], NULL, 10);
-    if (strcmp(fields[MARK], "smemwatch") != 0 || index >= requests->count)
-        return false;
-    struct request *request = &requests->items[index];
-    struct smw_triton *triton = request->kernel->triton;
-    int32_t bytes = (int32_t)strtol(fields[SHARED_BYTES], NULL, 10);
-    request->is_answered = true;
+    yajl_val value = yajl_tree_get(answer, (const char *[]){key, NULL}, yajl_t_string);
+    return arena_string(arena, value ? value->u.string : "");
+}
+
+static void take_answer(struct trial *trial, yajl_val answer, struct arena *arena)
+{
+    struct smw_triton *triton = trial->kernel->triton;
+    int32_t bytes = number_in(answer, "shared");
+    trial->is_answered = true;
     if (bytes < 0) {
-        triton->why_unknown = arena_string(arena, fields[WHY]);
-        return true;
+        triton->why_unknown = string_in(answer, "why_unknown", arena);
+        return;
     }
-    triton->bytes.on[request->gpu - smw_gpus] = bytes;
-    triton->tensor_columns.on[request->gpu - smw_gpus] =
-        (int32_t)strtol(fields[TENSOR_COLUMNS], NULL, 10);
-    request->kernel->key = arena_string(arena, fields[KEY]);
-    return true;
+    triton->bytes.on[trial->gpu - smw_gpus] = bytes;
+    triton->tensor_columns.on[trial->gpu - smw_gpus] = number_in(answer, "tensor_columns");
+    trial->kernel->key = string_in(answer, "key", arena);
 }
 
-static void read_answers(request_list *requests, int fd, struct arena *arena)
+struct progress {
+    size_t answers;
+    struct smw_text last_words; /* the last line that was no answer, such as an error of Python's */
+};
+
+static void take_line(trial_list *trials, const char *line, struct progress *progress,
+                      struct arena *arena)
 {
-    FILE *answers = must_have(fdopen(fd, "r"));
-    char *line = NULL;
-    size_t size = 0;
-    for (size_t done = 0; getline(&line, &size, answers) > 0;) {
-        done += take_answer(requests, line, arena);
-        show_count("compiling", done, requests->count);
+    yajl_val answer = smw_starts_with(line, ANSWER_START) ? yajl_tree_parse(line, NULL, 0) : NULL;
+    int32_t index = answer ? number_in(answer, "trial") : -1;
+    if (index >= 0 && (size_t)index < trials->count && !trials->items[index].is_answered) {
+        take_answer(&trials->items[index], answer, arena);
+        show_count("compiling", ++progress->answers, trials->count);
+    } else if (line[0]) {
+        smw_text_cut(&progress->last_words, 0);
+        smw_text_addf(&progress->last_words, "%.*s", LONGEST_QUOTE, line);
+    }
+    yajl_tree_free(answer);
+}
+
+/* Leaves the last line in `output`, if it is not complete yet. */
+static void take_lines(trial_list *trials, struct smw_text *output, struct progress *progress,
+                       struct arena *arena)
+{
+    size_t start = 0;
+    for (char *end; start < output->length &&
+                    (end = memchr(output->data + start, '\n', output->length - start));) {
+        *end = '\0';
+        take_line(trials, output->data + start, progress, arena);
+        start = (size_t)(end + 1 - output->data);
+    }
+    size_t left = output->length - start < LONGEST_LINE ? output->length - start : 0;
+    if (left)
+        memmove(output->data, output->data + start, left);
+    smw_text_cut(output, left);
+}
+
+/* Adds to `why` how the child ended. The deadline is for each next answer, since a cache can have
+ * any number of kernels. */
+static void read_answers(trial_list *trials, const struct smw_child *child, struct smw_text *why,
+                         struct arena *arena)
+{
+    struct smw_text output = {0};
+    struct progress progress = {0};
+    bool is_late = false;
+    for (int64_t deadline = 0;
+         !is_late && progress.answers < trials->count && smw_read_child(child, &output);) {
+        size_t answers_before = progress.answers;
+        take_lines(trials, &output, &progress, arena);
+        if (progress.answers > answers_before)
+            deadline = 0;
+        is_late = smw_has_waited(&deadline, SMW_CHILD_SECONDS * (int64_t)SMW_SECOND_NS);
     }
     end_progress();
-    free(line);
-    fclose(answers);
+    if (is_late)
+        smw_text_addf(why, "it gave no answer in %d s", SMW_CHILD_SECONDS);
+    else
+        smw_text_add(why, "it ended with no answer");
+    if (progress.last_words.length)
+        smw_text_addf(why, " (%s)", smw_text_string(&progress.last_words));
+    smw_text_free(&progress.last_words);
+    smw_text_free(&output);
 }
 
-static void ask(request_list *requests, const char *python, struct arena *arena)
+static void ask(trial_list *trials, const char *python, struct arena *arena)
 {
-    int answers[2];
-    if (pipe2(answers, O_CLOEXEC) != 0)
-        fail("cannot make a pipe: %s", strerror(errno));
-    int in = write_requests(requests);
-    pid_t child;
-    int error = start(python, in, answers[1], &child);
-    close(in);
-    close(answers[1]);
-    read_answers(requests, answers[0], arena);
-    if (!error)
-        waitpid(child, NULL, 0);
+    struct smw_text request = write_request(trials);
+    struct smw_child child;
+    int error = smw_start_child(&child, python, false, request.data);
+    smw_text_free(&request);
     struct smw_text text = {0};
-    smw_text_addf(&text, "cannot run %s: %s; name a Python that has Triton with --python", python,
-                  error ? strerror(error) : "it ended with no answer");
+    smw_text_addf(&text, "cannot run %s: ", python);
+    if (error) {
+        smw_text_add(&text, strerror(error));
+    } else {
+        read_answers(trials, &child, &text, arena);
+        smw_end_child(&child);
+    }
+    smw_text_add(&text, "; name a Python that has Triton with --python");
     const char *why = arena_text(arena, &text);
-    FOR_EACH (request, *requests)
-        if (!request->is_answered)
-            request->kernel->triton->why_unknown = why;
+    FOR_EACH (trial, *trials)
+        if (!trial->is_answered)
+            trial->kernel->triton->why_unknown = why;
 }
 
 void compile_for_targets(triton_kernels *kernels, smw_gpu_set targets, const char *python,
                          struct arena *arena)
 {
-    request_list requests = {0};
+    trial_list trials = {0};
     FOR_EACH (kernel, *kernels)
         SMW_FOR_GPUS (gpu, kernel->triton->cache_entry ? targets : 0)
             if (kernel->triton->bytes.on[gpu - smw_gpus] == SMW_UNKNOWN)
-                APPEND(requests, (struct request){kernel, gpu, false});
-    if (requests.count)
-        ask(&requests, python ? python : "python3", arena);
-    free(requests.items);
+                APPEND(trials, (struct trial){kernel, gpu, false});
+    if (trials.count)
+        ask(&trials, python ? python : "python3", arena);
+    free(trials.items);
 }
 
 static int by_autotuner(const void *left, const void *right)

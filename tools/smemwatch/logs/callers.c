@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/escape.h"
 #include "symbols/launch_path.h"
 #include "symbols/symbols.h"
 
@@ -11,6 +12,7 @@ enum {
 
 /* Reading a binary's debug information is slow, so each stays open until the end. */
 struct binary {
+    struct keyed by_build;
     const char *path, *build_id; /* as the log has them */
     struct smw_symbols *symbols; /* NULL if no file is that build */
     struct smw_object object;
@@ -20,7 +22,7 @@ struct binary {
 struct resolver {
     struct digest *digest;
     const char *folder;
-    LIST_OF(struct binary *) binaries;
+    struct smw_table binaries;
 };
 
 static size_t decode(const char *hex, unsigned char *bytes)
@@ -62,27 +64,35 @@ static void find_build(struct resolver *resolver, struct binary *binary)
 
 static const struct binary *binary_of(struct resolver *resolver, const struct frame *frame)
 {
-    FOR_EACH (known, resolver->binaries)
-        if ((*known)->path == frame->binary && (*known)->build_id == frame->build_id)
-            return *known;
-    struct binary *binary = arena_take(&resolver->digest->arena, sizeof *binary);
+    size_t known = resolver->binaries.count;
+    struct binary *binary = entry_for_key(&resolver->digest->arena, &resolver->binaries,
+                                          KEY(frame->binary, frame->build_id), sizeof *binary);
     binary->path = frame->binary;
     binary->build_id = frame->build_id;
-    if (binary->path && binary->build_id)
+    if (resolver->binaries.count > known && binary->path && binary->build_id)
         find_build(resolver, binary);
-    return APPEND(resolver->binaries, binary);
+    return binary;
+}
+
+static void close_binary(void *binary, void *unused)
+{
+    (void)unused;
+    smw_symbols_close(((struct binary *)binary)->symbols);
 }
 
 /* The message has the caller as the process could name it. */
 static void rename_caller(struct digest *digest, struct finding *finding, const char *name)
 {
     struct smw_text old = {0};
-    smw_text_addf(&old, "\ncalled from %s", finding->caller ? finding->caller : "");
+    smw_text_add(&old, "\ncalled from ");
+    smw_add_printable(&old, finding->caller ? finding->caller : "");
     const char *found = finding->caller ? strstr(finding->message, smw_text_string(&old)) : NULL;
     if (found) {
         struct smw_text message = {0};
-        smw_text_addf(&message, "%.*s\ncalled from %s%s", (int)(found - finding->message),
-                      finding->message, name, found + old.length);
+        smw_text_addf(&message, "%.*s\ncalled from ", (int)(found - finding->message),
+                      finding->message);
+        smw_add_printable(&message, name);
+        smw_text_add(&message, found + old.length);
         finding->message = arena_text(&digest->arena, &message);
     }
     finding->caller = name;
@@ -102,7 +112,7 @@ static void resolve(struct resolver *resolver, struct finding *finding)
         int count = smw_symbols_at(binary->symbols, &binary->object, frame->offset, places,
                                    SMW_MOST_INLINED);
         int index = 0;
-        while (is_in_path && index < count && smw_is_launch_path(&path, places[index].function))
+        while (is_in_path && index < count && smw_is_launch_path(&path, &places[index]))
             index++;
         bool is_caller = is_in_path && index < count;
         is_in_path &= count && !is_caller;
@@ -130,7 +140,6 @@ void resolve_callers(struct digest *digest, const char *folder, bool every_findi
         if (!is_quiet(*finding) &&
             (every_finding || (*finding)->severity != SMW_NOTE || (*finding)->fails))
             resolve(&resolver, *finding);
-    FOR_EACH (binary, resolver.binaries)
-        smw_symbols_close((*binary)->symbols);
-    free(resolver.binaries.items);
+    smw_table_visit(&resolver.binaries, close_binary, NULL);
+    free(resolver.binaries.buckets);
 }

@@ -6,6 +6,7 @@
 #include "check/finding.h"
 #include "cli/configs.h"
 #include "cli/labels.h"
+#include "cli/limits.h"
 #include "model/gpu_names.h"
 #include "settings/rules.h"
 #include "symbols/names.h"
@@ -34,6 +35,8 @@ struct device *digest_device(struct digest *digest, struct device wanted)
         if ((*known)->name == wanted.name && (*known)->capability == wanted.capability &&
             (*known)->is_emulated == wanted.is_emulated)
             return *known;
+    if (digest->devices.count == MOST_DEVICE_KINDS)
+        past_limit("%s kinds of device", SMW_N(MOST_DEVICE_KINDS));
     if (wanted.capability)
         wanted.gpu = smw_gpu_by_name(smw_word_of(wanted.capability));
     return APPEND(digest->devices, copy_of(digest, &wanted, sizeof wanted));
@@ -54,17 +57,29 @@ static bool is_same_build(const struct smw_build *a, const struct smw_build *b)
            !a->triton == !b->triton && strcmp(entry_name(a->triton), entry_name(b->triton)) == 0;
 }
 
+static uint64_t hash_of_kernel(const struct smw_kernel_record *kernel)
+{
+    const uint64_t parts[] = {(uintptr_t)kernel->name,        (uintptr_t)kernel->mangled,
+                              (uintptr_t)kernel->build.archs, (uintptr_t)kernel->build.config,
+                              (uint64_t)kernel->registers,    (uint64_t)kernel->static_bytes,
+                              (uint64_t)kernel->local_bytes};
+    return smw_hash_bytes(hash_string(entry_name(kernel->build.triton)), parts, sizeof parts);
+}
+
 struct kernel *digest_kernel(struct digest *digest, struct smw_kernel_record wanted)
 {
     KEEP(digest, &wanted.name, &wanted.mangled, &wanted.binary, &wanted.build.archs,
          &wanted.build.config);
-    uint64_t hash = smw_hash_word(smw_hash_pointer(wanted.name), (uintptr_t)wanted.mangled);
+    bool by_binary = digest->keeps_binaries_apart;
+    uint64_t hash =
+        smw_hash_word(hash_of_kernel(&wanted), by_binary ? (uintptr_t)wanted.binary : 0);
     struct kernel *kernel;
     SMW_TABLE_FOR_HASH (kernel, &digest->kernels_by_name, hash)
         if (kernel->record.name == wanted.name && kernel->record.mangled == wanted.mangled &&
             kernel->record.registers == wanted.registers &&
             kernel->record.static_bytes == wanted.static_bytes &&
             kernel->record.local_bytes == wanted.local_bytes &&
+            (!by_binary || kernel->record.binary == wanted.binary) &&
             is_same_build(&kernel->record.build, &wanted.build))
             return kernel;
     if (wanted.name) {
@@ -87,12 +102,19 @@ struct process *digest_process(struct digest *digest, struct process wanted)
 {
     KEEP(digest, &wanted.path, &wanted.program, &wanted.host, &wanted.started);
     /* A log that was rotated has its process in each part. */
-    FOR_EACH (known, digest->processes)
-        if (wanted.started && (*known)->started == wanted.started && (*known)->pid == wanted.pid &&
-            (*known)->host == wanted.host && (*known)->rank == wanted.rank)
-            return *known;
+    const uint64_t parts[] = {(uintptr_t)wanted.started, (uintptr_t)wanted.host,
+                              (uint64_t)wanted.pid, (uint64_t)wanted.rank};
+    uint64_t hash = smw_hash_bytes(0, parts, sizeof parts);
+    struct process *process;
+    SMW_TABLE_FOR_HASH (process, &digest->processes_by_start, hash)
+        if (process->started == wanted.started && process->pid == wanted.pid &&
+            process->host == wanted.host && process->rank == wanted.rank)
+            return process;
     wanted.index = digest->processes.count;
-    return APPEND(digest->processes, copy_of(digest, &wanted, sizeof wanted));
+    process = copy_of(digest, &wanted, sizeof wanted);
+    if (process->started)
+        table_add(&digest->processes_by_start, &process->link, hash);
+    return APPEND(digest->processes, process);
 }
 
 struct finding *digest_finding(struct digest *digest, struct finding wanted)
@@ -101,6 +123,8 @@ struct finding *digest_finding(struct digest *digest, struct finding wanted)
     for (struct finding *known = wanted.kernel->findings; known; known = known->next)
         if (known->code == wanted.code && is_quiet(known) == is_quiet(&wanted))
             return known;
+    if (wanted.kernel->finding_count++ == MOST_CODES_PER_KERNEL)
+        past_limit("%d finding codes for one kernel", MOST_CODES_PER_KERNEL);
     KEEP(digest, &wanted.message, &wanted.fix, &wanted.caller, &wanted.python_caller, &wanted.test);
     if (wanted.frame_count)
         wanted.frames = copy_of(digest, wanted.frames, wanted.frame_count * sizeof *wanted.frames);
@@ -132,12 +156,27 @@ void digest_note(struct digest *digest, const char *format, ...)
     va_end(arguments);
 }
 
-void digest_gap(struct digest *digest, const char *format, ...)
+void digest_loss(struct digest *digest, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    APPEND(digest->gaps, arena_vformat(&digest->arena, format, arguments));
+    const char *loss = arena_vformat(&digest->arena, format, arguments);
     va_end(arguments);
+    size_t known = digest->known_losses.count;
+    entry_for_key(&digest->arena, &digest->known_losses, KEY(loss, 0), sizeof(struct keyed));
+    if (digest->known_losses.count > known)
+        APPEND(digest->losses, loss);
+}
+
+void note_losses(struct digest *digest)
+{
+    __typeof__(digest->notes) notes = {0};
+    FOR_EACH (loss, digest->losses)
+        APPEND(notes, *loss);
+    FOR_EACH (note, digest->notes)
+        APPEND(notes, *note);
+    free(digest->notes.items);
+    digest->notes = notes;
 }
 
 static struct row *row_for(struct digest *digest, const struct row_key *key)
@@ -151,8 +190,13 @@ static struct row *row_for(struct digest *digest, const struct row_key *key)
     *row = (struct row){.key = *key, .order = digest->rows.count, .largest = smw_no_grant};
     row->dynamic = row->allocated = row->carveout = row->l1 = row->blocks = row->measured =
         row->used = NO_SPAN;
-    key->kernel->has_row = key->device->has_row = true;
     table_add(&digest->rows_by_key, &row->link, hash);
+    /* A hidden row is kept only to tell whether the rows account for every launch. */
+    if (key->kernel->is_hidden)
+        return row;
+    row->next = key->kernel->rows;
+    key->kernel->rows = row;
+    key->device->has_row = true;
     return APPEND(digest->rows, row);
 }
 
@@ -169,8 +213,6 @@ struct share *digest_shape(struct digest *digest, struct process *process, struc
                            struct device *device, const struct smw_shape *shape,
                            int32_t measured_bytes)
 {
-    if (kernel->is_hidden)
-        return NULL;
     struct row *row =
         row_for(digest, &(struct row_key){kernel, device, shape->block, shape->cluster,
                                           shape->carveout_percent, shape->carveout_override,
@@ -198,7 +240,7 @@ struct share *digest_shape(struct digest *digest, struct process *process, struc
     struct share *share = find_share(process, row);
     if (!share) {
         share = arena_take(&process->arena, sizeof *share);
-        *share = (struct share){.row = row, .dynamic = NO_SPAN};
+        *share = (struct share){.row = row, .dynamic = NO_SPAN, .checked_dynamic = NO_SPAN};
         table_add(&process->shares, &share->link, row->link.hash);
     }
     widen(&share->dynamic, dynamic);
@@ -226,10 +268,13 @@ static void settle_share(void *entry, void *data)
     /* The driver does not say what a conditional node holds: it is what no graph's record has. */
     share->row->is_uncounted |= process->has_conditional_nodes && !share->row->key.result &&
                                 !share->is_in_graph && (share->is_captured || !launches);
-    process->other_launches -=
-        unlisted < process->other_launches ? unlisted : process->other_launches;
     totals->launches += launches;
     totals->refused += share->row->key.result ? launches : 0;
+    if (share->row->key.kernel->is_hidden)
+        return;
+    process->has_unchecked_shape |= launches && !share->row->key.result &&
+                                    !share->row->key.kernel->record.prebuilt &&
+                                    !is_same_span(share->checked_dynamic, share->dynamic);
     /* A sum, so that the order of the rows does not count. */
     process->signature +=
         smw_hash_bytes(share->row->link.hash, &share->dynamic, sizeof share->dynamic);
@@ -242,6 +287,11 @@ static void drop_shares(struct process *process)
     arena_free(&process->arena);
 }
 
+struct twin {
+    struct keyed by_signature;
+    const struct process *first;
+};
+
 void settle_process(struct digest *digest, struct process *process)
 {
     if (process->is_settled)
@@ -252,12 +302,32 @@ void settle_process(struct digest *digest, struct process *process)
         process->launches =
             in_rows.launches > process->launches ? in_rows.launches : process->launches;
         process->refused = in_rows.refused > process->refused ? in_rows.refused : process->refused;
-        process->other_launches = process->launches - in_rows.launches;
     }
-    FOR_EACH (other, digest->processes)
-        if ((*other)->is_settled && (*other)->signature == process->signature)
-            drop_shares(process);
+    process->other_launches =
+        process->launches > in_rows.launches ? process->launches - in_rows.launches : 0;
+    struct twin *twin =
+        entry_for_key(&digest->arena, &digest->twins, KEY(process->signature, 0), sizeof *twin);
+    if (twin->first)
+        drop_shares(process);
+    else
+        twin->first = process;
+    process->twin = twin->first;
     process->is_settled = true;
+}
+
+bool may_lack_shapes(const struct process *process)
+{
+    /* A summary counts every launch, so the rows then show whether any is missing. */
+    return process->other_launches ||
+           (!process->has_summary && (process->has_dropped || process->parts < process->last_part));
+}
+
+const struct process *first_lacking_shapes(const struct digest *digest)
+{
+    FOR_EACH (process, digest->processes)
+        if (may_lack_shapes(*process))
+            return *process;
+    return NULL;
 }
 
 size_t count_devices(const struct digest *digest)
@@ -272,12 +342,6 @@ bool is_among(const struct finding *finding, smw_codes codes)
 {
     smw_codes own = finding->known ? finding->known : smw_codes_of_severity(finding->severity);
     return (codes & own) == own;
-}
-
-bool fails_policy(const struct finding *finding, smw_codes fail_on)
-{
-    return !is_quiet(finding) &&
-           is_among(finding, smw_policy_codes(fail_on, !finding->kernel->over_without_opt_in));
 }
 
 /* 0 for no error or warning, else the graver of them. */
@@ -296,18 +360,12 @@ static int by_interest(const void *left, const void *right)
 {
     const struct row *a = *(struct row *const *)left;
     const struct row *b = *(struct row *const *)right;
-    int orders[] = {
+    return FIRST_ORDER(
         ORDER(b->key.result != 0, a->key.result != 0),
         ORDER(a->key.kernel->record.prebuilt, b->key.kernel->record.prebuilt),
-        ORDER(b->gpu_ns, a->gpu_ns),
-        ORDER(gravity(b), gravity(a)),
+        ORDER(b->gpu_ns, a->gpu_ns), ORDER(gravity(b), gravity(a)),
         ORDER(requested_bytes(b, b->dynamic.most), requested_bytes(a, a->dynamic.most)),
-        ORDER(b->launches, a->launches),
-    };
-    for (size_t i = 0; i < SMW_COUNT(orders); i++)
-        if (orders[i])
-            return orders[i];
-    return ORDER(a->order, b->order);
+        ORDER(b->launches, a->launches), ORDER(a->order, b->order));
 }
 
 /* Among notes: first a hint that costs blocks, and last those that need no action. */
@@ -334,6 +392,8 @@ static int by_severity(const void *left, const void *right)
 void sort_digest(struct digest *digest)
 {
     SORT(digest->rows, by_interest);
+    for (size_t i = 0; i < digest->rows.count; i++)
+        digest->rows.items[i]->place = i;
     SORT(digest->findings, by_severity);
 }
 
@@ -365,6 +425,9 @@ void free_digest(struct digest *digest)
         free((*finding)->processes.items);
     void *lists[] = {digest->kernels_by_name.buckets,
                      digest->rows_by_key.buckets,
+                     digest->processes_by_start.buckets,
+                     digest->twins.buckets,
+                     digest->known_losses.buckets,
                      digest->devices.items,
                      digest->kernels.items,
                      digest->rows.items,
@@ -372,7 +435,7 @@ void free_digest(struct digest *digest)
                      digest->findings.items,
                      digest->notes.items,
                      digest->samples.items,
-                     digest->gaps.items};
+                     digest->losses.items};
     for (size_t i = 0; i < SMW_COUNT(lists); i++)
         free(lists[i]);
     arena_free(&digest->arena);

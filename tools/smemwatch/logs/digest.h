@@ -20,12 +20,14 @@ struct kernel {
     struct smw_link link;
     struct smw_kernel_record record;
     const char *label;
-    bool has_record; /* else it is known only from the records that refer to it */
-    bool has_row, has_usage;
-    bool is_hidden;           /* by the filter */
-    bool over_without_opt_in; /* it was over the device's limit, and had never opted in */
+    bool has_record;  /* else it is known only from the records that refer to it */
+    struct row *rows; /* the latest first; none if it is hidden */
+    bool is_hidden;   /* by the filter */
+    /* A launch of it was over the device's limit: before any opt-in, or after one. */
+    bool over_without_opt_in, over_with_opt_in;
     struct span dynamic;
     struct finding *findings;
+    size_t finding_count;
     smw_codes sampled; /* the codes for which the digest has one of its calls */
     bool has_sampled_refusal;
 };
@@ -42,9 +44,11 @@ struct row_key {
 struct row {
     struct smw_link link;
     struct row_key key;
+    struct row *next; /* of its kernel */
     uint64_t launches;
     uint64_t gpu_ns; /* 0 unless it was measured */
     size_t order;    /* in which it was first seen */
+    size_t place;    /* among the sorted rows */
     struct span dynamic, allocated, carveout, l1, blocks, measured;
     struct span used; /* the dynamic bytes that it touched */
     bool used_is_lower_bound;
@@ -63,6 +67,7 @@ struct share {
     struct smw_link link;
     struct row *row;
     struct span dynamic;
+    struct span checked_dynamic; /* the sizes that have a `used` record */
     uint64_t logged;       /* launches that have a record, and are in a summary's shape counts */
     uint64_t unremembered; /* those that are not */
     uint64_t summarised;
@@ -72,27 +77,32 @@ struct share {
 };
 
 struct process {
+    struct smw_link link;
     size_t index;     /* in the digest */
     const char *path; /* of its log */
     const char *program, *host, *started;
     int32_t pid, rank;
     bool has_settings;
-    struct smw_goals goals;  /* by those */
-    smw_codes counted_codes; /* by its summary */
-    smw_codes seen_codes;    /* in its other records */
+    struct smw_goals goals;   /* by those */
+    smw_codes counted_codes;  /* by its summary */
+    smw_codes seen_codes;     /* in its other records */
+    smw_codes dropped_codes;  /* of the findings for which its log had no room */
+    bool has_dropped;         /* its log says that it had no room for some record */
+    bool has_measurement;     /* by CUPTI */
+    bool has_unchecked_shape; /* one ran, and has no record of SMEMWATCH_BOUNDS */
     bool has_conditional_nodes;
     bool has_summary;
-    uint64_t parts;     /* of its log, which is more than one after a rotation */
+    uint64_t parts;     /* of its log that were read, which can be several after a rotation */
+    uint64_t last_part; /* the highest number that one of those has; 0 in an older log */
     int64_t counted_ns; /* the time of its last counts; 0 if it has none */
     bool lacks_shapes;  /* its summary may */
     bool is_complete;   /* so the summary says */
     bool is_settled;    /* its counts are in the rows */
     uint64_t launches, refused, graph_launches;
-    uint64_t other_launches; /* by the summary; once settled, those of them that are in no row */
+    uint64_t other_launches;     /* once settled, those that are in no row */
     uint64_t unchecked_launches; /* by SMEMWATCH_BOUNDS */
-    /* A hash of its rows and sizes. Of those that have the same, only the first keeps its shares.
-     */
-    uint64_t signature;
+    uint64_t signature;          /* a hash of its rows and sizes */
+    const struct process *twin;  /* the first with that signature, which alone keeps its shares */
     struct smw_table shares;
     struct arena arena;
 };
@@ -115,7 +125,8 @@ struct finding {
     struct frame *frames;
     int frame_count;
     bool is_emulated, is_suppressed, is_exempt;
-    bool fails; /* the policy */
+    /* policy/ sets these. Without a policy, errors fail their tests in JUnit. */
+    bool fails, fails_test;
     size_t order;
     LIST_OF(const struct process *) processes;
 };
@@ -135,10 +146,12 @@ struct sample {
 struct digest {
     const char *filter;     /* a glob or a part of a name; NULL for every kernel */
     struct smw_goals goals; /* to judge the launches by, whatever their runs had */
-    const char *python;     /* that compiles Triton's kernels for those; may be NULL */
-    uint64_t gpu_ns;        /* of all its rows */
+    const char
+        *python; /* that compiles Triton's kernels for those, if they are flags; may be NULL */
+    bool keeps_binaries_apart; /* or else two binaries' equal kernels are one */
+    uint64_t gpu_ns;           /* of all its rows */
     struct arena arena;
-    struct smw_table kernels_by_name, rows_by_key;
+    struct smw_table kernels_by_name, rows_by_key, processes_by_start, twins, known_losses;
     LIST_OF(struct device *) devices;
     LIST_OF(struct kernel *) kernels;
     LIST_OF(struct row *) rows;
@@ -146,7 +159,8 @@ struct digest {
     LIST_OF(struct finding *) findings;
     LIST_OF(struct sample) samples;
     LIST_OF(const char *) notes; /* on what could not be read or counted */
-    LIST_OF(const char *) gaps;  /* why the policy could not be evaluated */
+    /* What is missing from the input, and could have held any finding. */
+    LIST_OF(const char *) losses;
 };
 
 /* These find the one that is equal, or add it. They copy what they keep. */
@@ -161,7 +175,9 @@ struct share *digest_shape(struct digest *digest, struct process *process, struc
 /* Keeps it if it has a code that is new for its kernel. */
 void digest_sample(struct digest *digest, const struct sample *sample);
 void digest_note(struct digest *digest, const char *format, ...) SMW_PRINTF(2);
-void digest_gap(struct digest *digest, const char *format, ...) SMW_PRINTF(2);
+void digest_loss(struct digest *digest, const char *format, ...) SMW_PRINTF(2);
+/* Puts the losses before the notes, where no policy speaks of them. */
+void note_losses(struct digest *digest);
 
 struct share *find_share(const struct process *process, const struct row *row);
 /* Adds a process's counts to the rows, at its summary. One with none may go on in another file. */
@@ -174,9 +190,12 @@ void free_digest(struct digest *digest);
 
 /* The kinds of device that have a row. */
 size_t count_devices(const struct digest *digest);
+/* Whether the process may have launched a shape that no row shows. */
+bool may_lack_shapes(const struct process *process);
+/* The first process that may have; NULL if there is none. */
+const struct process *first_lacking_shapes(const struct digest *digest);
 /* A code that this version does not know goes by its severity. */
 bool is_among(const struct finding *finding, smw_codes codes);
-bool fails_policy(const struct finding *finding, smw_codes fail_on);
 
 static inline int64_t requested_bytes(const struct row *row, int64_t dynamic_bytes)
 {

@@ -3,20 +3,24 @@
 #include <stdlib.h>
 
 #include "check/refusal.h"
+#include "cli/limits.h"
 #include "settings/settings.h"
 
-enum {
-    MOST_SHAPE_IDS = 1 << 22,
-};
-
-/* What an id stands for. Processes that share a file give one id to different things. */
+/* What a kernel's id stands for in one process. */
 struct binding {
-    struct smw_link link;
-    int64_t id;
-    uint64_t defined; /* when, in the order of the file */
-    const struct process *process;
     struct kernel *kernel;
     bool has_opted_in;
+};
+
+/* Processes that share a file give one id to different kernels, so a binding is looked up by its id
+ * with the kernel's short name, and by its id with the process. */
+struct binding_entry {
+    struct keyed by_id;
+    struct binding *latest;
+};
+
+struct device_entry {
+    struct keyed by_id;
     struct device *real, *emulated;
 };
 
@@ -32,6 +36,7 @@ struct item {
 
 /* A shape of the present process, for the counts that give only its id. */
 struct known_shape {
+    struct keyed by_id;
     struct share *share;
     uint64_t count;
 };
@@ -49,12 +54,13 @@ struct intake {
     struct digest *digest;
     const char *path;
     struct arena arena;
-    struct smw_table kernels, devices, graphs;
-    uint64_t definitions;
-    LIST_OF(struct process *) processes;
+    struct smw_table kernels_by_name, devices, graphs;
+    LIST_OF(struct process *) processes; /* but for some that have had their summary */
     struct process *process;
-    uint64_t part;                      /* the number of the process record that it is under */
-    LIST_OF(struct known_shape) shapes; /* by id */
+    uint64_t part; /* the number of the process record that it is under */
+    /* These two are forgotten when another process takes over. */
+    struct arena process_arena;
+    struct smw_table own_kernels, shapes;
     bool is_interleaved;
     /* What came before the record that holds it. */
     LIST_OF(struct item) items;
@@ -99,6 +105,14 @@ static smw_codes outdated_codes(const struct intake *intake)
            ~SMW_TARGET_CODES;
 }
 
+static void forget_process(struct intake *intake)
+{
+    free(intake->own_kernels.buckets);
+    free(intake->shapes.buckets);
+    intake->own_kernels = intake->shapes = (struct smw_table){0};
+    arena_free(&intake->process_arena);
+}
+
 static void take_process(struct intake *intake, const struct smw_fields *fields)
 {
     intake->process = digest_process(intake->digest, (struct process){
@@ -113,7 +127,13 @@ static void take_process(struct intake *intake, const struct smw_fields *fields)
                                                      });
     APPEND(intake->processes, intake->process);
     intake->part = ++intake->process->parts;
-    intake->shapes.count = 0;
+    if (fields->part > (int64_t)intake->process->last_part)
+        intake->process->last_part = (uint64_t)fields->part;
+    if (fields->cut_short)
+        digest_loss(intake->digest,
+                    "%s is cut short: its process could not write the rest, as on a full disk",
+                    intake->path);
+    forget_process(intake);
 }
 
 /* Whose the next record is. On a shared stderr, one process goes on after another has ended. */
@@ -123,55 +143,52 @@ static struct process *present_process(struct intake *intake)
         digest_note(intake->digest, "%s does not begin with a process record", intake->path);
         take_process(intake, &(struct smw_fields){.pid = SMW_UNKNOWN, .rank = SMW_UNKNOWN});
     }
-    for (size_t i = intake->processes.count; intake->process->has_summary && i-- > 0;) {
-        if (!intake->processes.items[i]->has_summary) {
-            intake->process = intake->processes.items[i];
+    while (intake->process->has_summary && intake->processes.count) {
+        struct process *earlier = intake->processes.items[intake->processes.count - 1];
+        if (earlier->has_summary) {
+            intake->processes.count--;
+        } else {
+            intake->process = earlier;
             intake->is_interleaved = true;
-            intake->shapes.count = 0;
+            forget_process(intake);
         }
     }
     return intake->process;
 }
 
-static struct binding *bind(struct intake *intake, struct smw_table *table, int64_t id,
-                            struct kernel *kernel)
+static struct binding *bind(struct intake *intake, int64_t id, struct kernel *kernel)
 {
-    struct binding *binding;
-    SMW_TABLE_FOR_HASH (binding, table, smw_hash_word(0, id))
-        if (binding->id == id && binding->kernel == kernel)
-            break;
-    if (!binding) {
-        binding = arena_take(&intake->arena, sizeof *binding);
-        table_add(table, &binding->link, smw_hash_word(0, id));
-    }
-    *binding = (struct binding){.link = binding->link,
-                                .id = id,
-                                .defined = ++intake->definitions,
-                                .process = present_process(intake),
-                                .kernel = kernel};
-    return binding;
+    present_process(intake);
+    struct binding_entry *named = entry_for_key(&intake->arena, &intake->kernels_by_name,
+                                                KEY(id, kernel->record.short_name), sizeof *named);
+    struct binding_entry *own =
+        entry_for_key(&intake->process_arena, &intake->own_kernels, KEY(id, 0), sizeof *own);
+    if (!named->latest)
+        named->latest = arena_take(&intake->arena, sizeof *named->latest);
+    *named->latest = (struct binding){.kernel = kernel};
+    return own->latest = named->latest;
 }
 
 static void take_device(struct intake *intake, const struct smw_fields *fields)
 {
-    struct binding *binding = bind(intake, &intake->devices, fields->device, NULL);
-    binding->real = digest_device(intake->digest,
-                                  (struct device){.name = fields->name, .capability = fields->cc});
-    binding->emulated =
-        intake->emulated_capability
-            ? digest_device(intake->digest,
-                            (struct device){.name = fields->name,
-                                            .capability = intake->emulated_capability,
-                                            .is_emulated = true})
-            : binding->real;
+    present_process(intake);
+    struct device_entry *entry =
+        entry_for_key(&intake->arena, &intake->devices, KEY(fields->device, 0), sizeof *entry);
+    entry->real = digest_device(intake->digest,
+                                (struct device){.name = fields->name, .capability = fields->cc});
+    entry->emulated = intake->emulated_capability
+                          ? digest_device(intake->digest,
+                                          (struct device){.name = fields->name,
+                                                          .capability = intake->emulated_capability,
+                                                          .is_emulated = true})
+                          : entry->real;
 }
 
 static struct device *device_of(struct intake *intake, const struct smw_fields *fields)
 {
-    const struct binding *binding;
-    SMW_TABLE_FOR_HASH (binding, &intake->devices, smw_hash_word(0, fields->device))
-        if (binding->id == fields->device)
-            return fields->emulated ? binding->emulated : binding->real;
+    const struct device_entry *entry = find_entry(&intake->devices, KEY(fields->device, 0));
+    if (entry)
+        return fields->emulated ? entry->emulated : entry->real;
     return digest_device(intake->digest, (struct device){.is_emulated = fields->emulated});
 }
 
@@ -193,7 +210,7 @@ static struct binding *take_kernel(struct intake *intake, const struct smw_field
                   .config = fields->config ? arena_text(&intake->digest->arena, &config) : NULL,
                   .triton = intake->has_triton ? &intake->triton : NULL},
     };
-    return bind(intake, &intake->kernels, fields->kernel_id, digest_kernel(intake->digest, record));
+    return bind(intake, fields->kernel_id, digest_kernel(intake->digest, record));
 }
 
 static void take_triton(struct intake *intake, const struct smw_fields *fields)
@@ -207,30 +224,17 @@ static void take_triton(struct intake *intake, const struct smw_fields *fields)
     intake->has_triton = true;
 }
 
-static bool has_short_name(const struct kernel *kernel, const char *name)
-{
-    const char *own = kernel->record.short_name;
-    return own && name ? strcmp(own, name) == 0 : own == name;
-}
-
 /* The latest kernel of this id that has the record's name, or else this process's own. */
 static struct binding *kernel_of(struct intake *intake, const struct smw_fields *fields)
 {
-    struct process *process = present_process(intake);
-    struct binding *named = NULL;
-    struct binding *own = NULL;
-    struct binding *binding;
-    SMW_TABLE_FOR_HASH (binding, &intake->kernels, smw_hash_word(0, fields->kernel_id)) {
-        if (binding->id != fields->kernel_id)
-            continue;
-        if (has_short_name(binding->kernel, fields->kernel) &&
-            (!named || binding->defined > named->defined))
-            named = binding;
-        if (binding->process == process && binding->id != SMW_UNKNOWN)
-            own = binding;
-    }
+    present_process(intake);
+    const char *name = arena_string(&intake->digest->arena, fields->kernel);
+    const struct binding_entry *entry =
+        find_entry(&intake->kernels_by_name, KEY(fields->kernel_id, name));
+    if (!entry && fields->kernel_id != SMW_UNKNOWN)
+        entry = find_entry(&intake->own_kernels, KEY(fields->kernel_id, 0));
     /* Past the log's limit, a kernel is in the summary with no record of its own. */
-    binding = named ? named : own ? own : take_kernel(intake, fields, fields->kernel);
+    struct binding *binding = entry ? entry->latest : take_kernel(intake, fields, fields->kernel);
     /* A log that has lost that record can show the kernel first where no size is given. */
     struct kernel *kernel = binding->kernel;
     if (!kernel->has_record && kernel->record.name && kernel->record.static_bytes == SMW_UNKNOWN &&
@@ -264,16 +268,19 @@ static struct item take_shape(struct intake *intake, const struct smw_fields *fi
                                                        .process = intake->process,
                                                        .codes = shape.findings,
                                                        .shape = shape});
-    if (shape.findings & SMW_BIT(SMW_OVER_DEVICE_LIMIT) && !binding->has_opted_in &&
-        !shows_opt_in(fields, shape))
-        binding->kernel->over_without_opt_in = true;
+    if (shape.findings & SMW_BIT(SMW_OVER_DEVICE_LIMIT)) {
+        bool has_opted_in = binding->has_opted_in || shows_opt_in(fields, shape);
+        binding->kernel->over_with_opt_in |= has_opted_in;
+        binding->kernel->over_without_opt_in |= !has_opted_in;
+    }
     struct share *share = digest_shape(intake->digest, intake->process, binding->kernel, device,
                                        &shape, measured_bytes);
-    if (fields->shape_id >= 0 && fields->shape_id < MOST_SHAPE_IDS && !is_measurement) {
-        while (intake->shapes.count <= (size_t)fields->shape_id)
-            APPEND(intake->shapes, (struct known_shape){0});
-        intake->shapes.items[fields->shape_id].share = share;
+    if (fields->shape_id >= 0 && !is_measurement) {
+        struct known_shape *known = entry_for_key(&intake->process_arena, &intake->shapes,
+                                                  KEY(fields->shape_id, 0), sizeof *known);
+        known->share = share;
     }
+    intake->process->has_measurement |= is_measurement;
     return (struct item){
         .share = share,
         .count = fields->count > 0 ? (uint64_t)fields->count : 0,
@@ -288,7 +295,7 @@ static void take_used(struct intake *intake, const struct smw_fields *fields)
     if (!share)
         return;
     widen(&share->row->used, fields->used_dynamic_bytes);
-    share->row->key.kernel->has_usage = true;
+    widen(&share->checked_dynamic, (uint32_t)fields->dynamic_bytes);
     share->row->used_is_lower_bound |= fields->lower_bound;
     if (fields->used_dynamic_bytes <= (uint32_t)fields->dynamic_bytes)
         return;
@@ -459,11 +466,11 @@ static void take_count_so_far(struct intake *intake, const struct smw_fields *fi
 {
     if (fields->dynamic_bytes != SMW_UNKNOWN)
         take_shape(intake, fields, false);
-    if (present_process(intake)->is_settled || (size_t)fields->shape_id >= intake->shapes.count)
+    if (present_process(intake)->is_settled)
         return;
-    struct known_shape *shape = &intake->shapes.items[fields->shape_id];
+    struct known_shape *shape = find_entry(&intake->shapes, KEY(fields->shape_id, 0));
     uint64_t count = count_of(fields->count);
-    if (!shape->share || count <= shape->count)
+    if (!shape || !shape->share || count <= shape->count)
         return;
     /* Each part of a rotated log counts from the process's start. */
     if (shape->share->counted_by != intake->part)
@@ -499,18 +506,33 @@ static void take_summary(struct intake *intake, const struct smw_fields *fields)
         if (item->share) {
             item->share->summarised += item->count;
             item->share->row->gpu_ns += item->gpu_ns;
-            intake->digest->gpu_ns += item->gpu_ns;
+            intake->digest->gpu_ns += item->share->row->key.kernel->is_hidden ? 0 : item->gpu_ns;
         }
     take_totals(intake, fields);
     process->has_conditional_nodes |= fields->conditional_nodes > 0;
     process->has_summary = true;
     process->is_complete = fields->complete;
-    process->other_launches = count_of(fields->other_launches);
-    process->lacks_shapes = process->other_launches && !process->is_complete;
+    process->lacks_shapes = fields->other_launches > 0 && !process->is_complete;
+    if (fields->stopped)
+        digest_loss(intake->digest,
+                    "%s is of a process that smemwatch stopped, since a setting could not work",
+                    intake->path);
     process->unchecked_launches = count_of(fields->unchecked_launches);
     /* Its graphs point into its shares, which settling can free. */
     smw_table_visit(&intake->graphs, retire_if_ended, intake);
     settle_process(intake->digest, process);
+}
+
+static void take_dropped(struct intake *intake, const struct smw_fields *fields)
+{
+    struct process *process = present_process(intake);
+    process->has_dropped = true;
+    process->dropped_codes |= fields->findings & ~outdated_codes(intake);
+}
+
+static void take_loss(struct intake *intake, const struct smw_fields *fields)
+{
+    digest_loss(intake->digest, "%s", fields->message);
 }
 
 static void take_record(struct intake *intake, enum smw_part part, const struct smw_fields *fields)
@@ -525,6 +547,8 @@ static void take_record(struct intake *intake, enum smw_part part, const struct 
         [SMW_READ_GRAPH_LAUNCH] = take_graph_launch,
         [SMW_READ_SUMMARY] = take_summary,
         [SMW_READ_USED] = take_used,
+        [SMW_READ_DROPPED] = take_dropped,
+        [SMW_READ_LOSS] = take_loss,
         [SMW_READ_COUNTS] = take_totals,
         [SMW_READ_GRAPH_UPDATE] = take_graph_update,
     };
@@ -551,6 +575,8 @@ void take_part(void *data, enum smw_part part, const struct smw_fields *fields)
         take_caller(intake, fields);
     } else if (part == SMW_READ_GRAPH_KERNEL || part == SMW_READ_SHAPE_COUNT) {
         struct item item = take_shape(intake, fields, false);
+        if (intake->items.count == MOST_ITEMS_PER_RECORD)
+            past_limit("%s shapes in one record", SMW_N(MOST_ITEMS_PER_RECORD));
         APPEND(intake->items, item);
     } else if (part == SMW_READ_COUNT_SO_FAR) {
         take_count_so_far(intake, fields);
@@ -569,12 +595,12 @@ void close_intake(struct intake *intake)
                     "%s has the lines of several processes mixed: the totals hold, but a launch "
                     "or finding may be put down to the wrong one",
                     intake->path);
-    free(intake->kernels.buckets);
+    forget_process(intake);
+    free(intake->kernels_by_name.buckets);
     free(intake->devices.buckets);
     free(intake->graphs.buckets);
     free(intake->processes.items);
     free(intake->items.items);
-    free(intake->shapes.items);
     arena_free(&intake->arena);
     free(intake);
 }

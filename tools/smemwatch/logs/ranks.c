@@ -6,44 +6,64 @@ enum {
     MOST_NAMED = 8,
 };
 
-static struct span span_in(const struct process *process, const struct row *row)
+static void add_share(void *entry, void *group)
 {
-    const struct share *share = find_share(process, row);
-    return share ? share->dynamic : NO_SPAN;
+    const struct share *share = entry;
+    if (!share->row->key.kernel->is_hidden)
+        APPEND(((struct outlier *)group)->shares, share);
 }
 
-static const struct process *with_shares(const struct digest *digest, const struct outlier *group)
+static int by_place(const void *left, const void *right)
 {
-    FOR_EACH (process, digest->processes)
-        if ((*process)->signature == group->processes.items[0]->signature &&
-            (*process)->shares.count)
-            return *process;
-    return group->processes.items[0];
+    return ORDER((*(const struct share *const *)left)->row->place,
+                 (*(const struct share *const *)right)->row->place);
 }
 
-static void find_deviations(const struct digest *digest, struct outlier *group,
-                            const struct outlier *usual)
+struct group_entry {
+    struct keyed by_twin;
+    struct outlier group;
+};
+
+static void start_group(struct outlier *group, const struct process *process)
 {
-    const struct process *here = with_shares(digest, group);
-    const struct process *there = with_shares(digest, usual);
-    FOR_EACH (row, digest->rows) {
-        struct deviation deviation = {*row, span_in(here, *row), span_in(there, *row)};
-        if (memcmp(&deviation.here, &deviation.usually, sizeof deviation.here) != 0)
-            APPEND(group->deviations, deviation);
-    }
+    struct smw_table shares = process->twin->shares;
+    smw_table_visit(&shares, add_share, group);
+    SORT(group->shares, by_place);
 }
 
-static void add_to_group(struct ranks *ranks, const struct process *process)
+/* The time goes by the group's own rows and by `most`, since there can be as many groups as rows.
+ */
+size_t list_deviations(const struct ranks *ranks, const struct outlier *group, size_t most,
+                       deviation_list *list)
 {
-    FOR_EACH (group, ranks->outliers) {
-        if (group->processes.items[0]->signature == process->signature) {
-            APPEND(group->processes, process);
-            return;
+    const struct outlier *usual = &ranks->usual;
+    for (size_t own = 0, other = 0;
+         list->count < most && (own < group->shares.count || other < usual->shares.count);) {
+        int order = own == group->shares.count ? 1
+                    : other == usual->shares.count
+                        ? -1
+                        : by_place(&group->shares.items[own], &usual->shares.items[other]);
+        struct deviation deviation = {NULL, NO_SPAN, NO_SPAN};
+        if (order <= 0) {
+            deviation.row = group->shares.items[own]->row;
+            deviation.here = group->shares.items[own++]->dynamic;
         }
+        if (order >= 0) {
+            deviation.row = usual->shares.items[other]->row;
+            deviation.usually = usual->shares.items[other++]->dynamic;
+        }
+        if (!is_same_span(deviation.here, deviation.usually))
+            APPEND(*list, deviation);
     }
-    struct outlier group = {0};
-    APPEND(group.processes, process);
-    APPEND(ranks->outliers, group);
+    size_t count = usual->shares.count;
+    FOR_EACH (here, group->shares) {
+        const struct share *there = find_share(usual->processes.items[0]->twin, (*here)->row);
+        if (!there)
+            count++;
+        else if (is_same_span((*here)->dynamic, there->dynamic))
+            count--;
+    }
+    return count;
 }
 
 struct ranks compare_ranks(const struct digest *digest)
@@ -55,9 +75,25 @@ struct ranks compare_ranks(const struct digest *digest)
         has_ranks |= (*process)->rank != SMW_UNKNOWN;
         is_one_program &= (*process)->program == digest->processes.items[0]->program;
     }
-    FOR_EACH (process, digest->processes)
-        if (has_ranks ? (*process)->rank != SMW_UNKNOWN : is_one_program)
-            add_to_group(&ranks, *process);
+    struct arena arena = {0};
+    struct smw_table groups = {0};
+    LIST_OF(const struct outlier *) in_order = {0};
+    FOR_EACH (process, digest->processes) {
+        if (has_ranks ? (*process)->rank == SMW_UNKNOWN : !is_one_program)
+            continue;
+        struct group_entry *entry =
+            entry_for_key(&arena, &groups, KEY((*process)->twin, 0), sizeof *entry);
+        if (!entry->group.processes.count) {
+            start_group(&entry->group, *process);
+            APPEND(in_order, &entry->group);
+        }
+        APPEND(entry->group.processes, *process);
+    }
+    FOR_EACH (group, in_order)
+        APPEND(ranks.outliers, **group);
+    free(in_order.items);
+    free(groups.buckets);
+    arena_free(&arena);
     if (!ranks.outliers.count)
         return ranks;
 
@@ -68,8 +104,10 @@ struct ranks compare_ranks(const struct digest *digest)
     ranks.usual = *largest;
     size_t later = --ranks.outliers.count - (size_t)(largest - ranks.outliers.items);
     memmove(largest, largest + 1, later * sizeof *largest);
-    FOR_EACH (group, ranks.outliers)
-        find_deviations(digest, group, &ranks.usual);
+    struct smw_text name = {0};
+    add_process_names(&name, ranks.usual.processes.items, ranks.usual.processes.count);
+    ranks.usual_name = must_have(strdup(smw_text_string(&name)));
+    smw_text_free(&name);
     return ranks;
 }
 
@@ -77,10 +115,12 @@ void free_ranks(struct ranks *ranks)
 {
     FOR_EACH (group, ranks->outliers) {
         free(group->processes.items);
-        free(group->deviations.items);
+        free(group->shares.items);
     }
     free(ranks->outliers.items);
     free(ranks->usual.processes.items);
+    free(ranks->usual.shares.items);
+    free(ranks->usual_name);
 }
 
 static int by_value(const void *a, const void *b)

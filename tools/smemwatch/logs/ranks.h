@@ -9,13 +9,17 @@ struct deviation {
     struct span here, usually; /* dynamic bytes */
 };
 
+typedef LIST_OF(struct deviation) deviation_list;
+
+/* Processes that all launched the same. */
 struct outlier {
-    LIST_OF(const struct process *) processes; /* all alike */
-    LIST_OF(struct deviation) deviations;
+    LIST_OF(const struct process *) processes;
+    LIST_OF(const struct share *) shares; /* theirs, in the order of the digest's rows */
 };
 
 struct ranks {
     struct outlier usual;
+    char *usual_name; /* as add_process_names() gives it */
     LIST_OF(struct outlier) outliers;
 };
 
@@ -23,6 +27,10 @@ struct ranks {
  * may differ. */
 struct ranks compare_ranks(const struct digest *digest);
 void free_ranks(struct ranks *ranks);
+/* Lists the first `most` rows in which the group differs from the usual one, and returns how many
+ * there are in all. */
+size_t list_deviations(const struct ranks *ranks, const struct outlier *group, size_t most,
+                       deviation_list *list);
 
 /* "ranks 0-2, 5", or "pid 7 on node3" where there are no ranks. */
 void add_process_names(struct smw_text *out, const struct process *const *processes, size_t count);

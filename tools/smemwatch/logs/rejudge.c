@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "check/evidence.h"
 #include "check/finding.h"
 #include "check/judge.h"
 #include "logs/rows.h"
@@ -126,14 +127,21 @@ static struct smw_finding describe_code(enum smw_code code, const struct kernel 
     return words;
 }
 
-/* Another part of a rotated log can have the kernel's record, and its findings with it. */
-static smw_codes codes_of_namesakes(const struct digest *digest, const struct kernel *kernel)
+/* The findings of the kernels that have a record and one short name. Another part of a rotated log
+ * can have a kernel's record, and its findings with it. */
+struct named_codes {
+    struct keyed by_name;
+    smw_codes codes;
+};
+
+static void note_codes(struct digest *digest, struct smw_table *by_name,
+                       const struct kernel *kernel)
 {
-    smw_codes codes = 0;
-    FOR_EACH (other, digest->kernels)
-        if ((*other)->has_record && (*other)->record.short_name == kernel->record.short_name)
-            codes |= codes_of(*other);
-    return codes;
+    if (!kernel->has_record || !kernel->findings)
+        return;
+    struct named_codes *named =
+        entry_for_key(&digest->arena, by_name, KEY(kernel->record.short_name, 0), sizeof *named);
+    named->codes |= codes_of(kernel);
 }
 
 static bool has_error(const struct kernel *kernel)
@@ -144,7 +152,8 @@ static bool has_error(const struct kernel *kernel)
     return false;
 }
 
-static void recover_from_call(struct digest *digest, const struct sample *sample)
+static void recover_from_call(struct digest *digest, const struct sample *sample,
+                              struct smw_table *by_name)
 {
     struct kernel *kernel = sample->kernel;
     smw_codes refusals = smw_codes_of_severity(SMW_ERROR) & ~SMW_GOAL_CODES;
@@ -157,8 +166,9 @@ static void recover_from_call(struct digest *digest, const struct sample *sample
     replay(&again, sample, sample->process->goals);
     if (lacks_its_code)
         missing |= again.codes & refusals ? again.codes & refusals : SMW_BIT(SMW_OTHER_CAUSE);
-    if (!kernel->has_record)
-        missing &= ~codes_of_namesakes(digest, kernel);
+    const struct named_codes *named = find_entry(by_name, KEY(kernel->record.short_name, 0));
+    if (!kernel->has_record && named)
+        missing &= ~named->codes;
     struct finding wanted = {.kernel = kernel,
                              .is_emulated = sample->device->is_emulated,
                              .is_exempt = kernel->record.prebuilt && !is_refusal};
@@ -169,11 +179,13 @@ static void recover_from_call(struct digest *digest, const struct sample *sample
                                                     : describe_code(code, kernel));
         APPEND(finding->processes, sample->process);
     }
+    note_codes(digest, by_name, kernel);
 }
 
-static void recover_from_summary(struct digest *digest, const struct process *process)
+/* The log shows that the process had these findings, but not for which kernel. */
+static void recover_codes(struct digest *digest, const struct process *process, smw_codes codes)
 {
-    SMW_FOR_CODES (code, process->counted_codes & ~process->seen_codes) {
+    SMW_FOR_CODES (code, codes) {
         struct kernel *kernel =
             digest_kernel(digest, (struct smw_kernel_record){.registers = SMW_UNKNOWN,
                                                              .static_bytes = SMW_UNKNOWN});
@@ -189,8 +201,18 @@ void rejudge(struct digest *digest)
 {
     judge_hints(digest);
     judge_goals(digest);
+    struct smw_table by_name = {0};
+    FOR_EACH (kernel, digest->kernels)
+        note_codes(digest, &by_name, *kernel);
     FOR_EACH (sample, digest->samples)
-        recover_from_call(digest, sample);
+        recover_from_call(digest, sample, &by_name);
+    free(by_name.buckets);
+
+    smw_codes shown = 0;
+    FOR_EACH (finding, digest->findings)
+        shown |= is_quiet(*finding) ? 0 : (*finding)->known;
     FOR_EACH (process, digest->processes)
-        recover_from_summary(digest, *process);
+        recover_codes(digest, *process,
+                      ((*process)->counted_codes & ~(*process)->seen_codes) |
+                          ((*process)->dropped_codes & ~shown));
 }

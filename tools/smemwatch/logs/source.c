@@ -16,7 +16,7 @@ enum {
 struct stream {
     struct source *source;
     const char *trouble;
-    bool is_done;
+    bool is_done, is_unwanted;
     size_t length;
     char packed[PIECE_BYTES];
     char plain[PIECE_BYTES];
@@ -39,7 +39,8 @@ static bool refill(struct stream *stream, size_t least)
 
 static void hand_over(struct stream *stream, const char *bytes, size_t length)
 {
-    stream->is_done |= !stream->source->take(stream->source->data, bytes, length);
+    stream->is_unwanted = !stream->source->take(stream->source->data, bytes, length);
+    stream->is_done |= stream->is_unwanted;
 }
 
 static void pour_gzip(struct stream *stream)
@@ -50,7 +51,8 @@ static void pour_gzip(struct stream *stream)
     do {
         zip.next_in = (Bytef *)stream->packed;
         zip.avail_in = (uInt)stream->length;
-        while (!stream->trouble && (zip.avail_in || (!zip.avail_out && status != Z_STREAM_END))) {
+        while (!stream->trouble && !stream->is_unwanted &&
+               (zip.avail_in || (!zip.avail_out && status != Z_STREAM_END))) {
             if (status == Z_STREAM_END) /* files that were joined have a member each */
                 inflateReset(&zip);
             zip.next_out = (Bytef *)stream->plain;
@@ -61,7 +63,7 @@ static void pour_gzip(struct stream *stream)
             hand_over(stream, stream->plain, PIECE_BYTES - zip.avail_out);
         }
     } while (refill(stream, 1));
-    stream->source->is_cut = status != Z_STREAM_END;
+    stream->source->is_cut = status != Z_STREAM_END && !stream->is_unwanted;
     inflateEnd(&zip);
 }
 
@@ -72,7 +74,8 @@ static void pour_zstd(struct stream *stream)
     do {
         ZSTD_inBuffer in = {stream->packed, stream->length, 0};
         ZSTD_outBuffer out = {stream->plain, PIECE_BYTES, 0};
-        while (!stream->trouble && (in.pos < in.size || (out.pos == out.size && wanted))) {
+        while (!stream->trouble && !stream->is_unwanted &&
+               (in.pos < in.size || (out.pos == out.size && wanted))) {
             out.pos = 0;
             wanted = ZSTD_decompressStream(zstd, &out, &in);
             if (ZSTD_isError(wanted))
@@ -80,7 +83,7 @@ static void pour_zstd(struct stream *stream)
             hand_over(stream, stream->plain, out.pos);
         }
     } while (refill(stream, 1));
-    stream->source->is_cut = wanted;
+    stream->source->is_cut = wanted && !stream->is_unwanted;
     ZSTD_freeDStream(zstd);
 }
 

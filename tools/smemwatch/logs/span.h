@@ -18,6 +18,11 @@ static inline void widen(struct span *span, int64_t value)
         span->most = value;
 }
 
+static inline bool is_same_span(struct span a, struct span b)
+{
+    return a.least == b.least && a.most == b.most;
+}
+
 /* "4,096", "1,024-4,096", or "-". */
 static inline void add_span(struct smw_text *out, struct span span)
 {

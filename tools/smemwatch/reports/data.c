@@ -1,5 +1,6 @@
 /* The report as JSON, and its rows as CSV. docs/output.md describes the fields. */
 #include "cli/configs.h"
+#include "reports/decision.h"
 #include "reports/report.h"
 
 #define MOST_DEVIATIONS_IN_DATA 50
@@ -93,10 +94,9 @@ static void put_csv_row(struct fields *fields, const struct row *row, smw_gpu_se
 void write_csv(FILE *out, const struct report *report)
 {
     struct row blank = {.key = {.kernel = &(struct kernel){0}, .device = &(struct device){0}}};
-    put_csv_row(&(struct fields){.out = out, .notation = AS_CSV_HEADING}, &blank,
-                report->goals.targets);
+    put_csv_row(&(struct fields){.out = out, .notation = AS_CSV_HEADING}, &blank, report->targets);
     FOR_EACH (row, report->digest.rows)
-        put_csv_row(&(struct fields){.out = out, .notation = AS_CSV}, *row, report->goals.targets);
+        put_csv_row(&(struct fields){.out = out, .notation = AS_CSV}, *row, report->targets);
 }
 
 static void put_json_row(struct fields *fields, const struct row *row, smw_gpu_set targets)
@@ -180,7 +180,10 @@ static void put_outlier(struct fields *fields, const struct report *report,
                         const struct outlier *outlier)
 {
     struct smw_text message = {0};
-    add_outlier(&message, report, outlier, MOST_DEVIATIONS_IN_DATA);
+    struct lines lines = describe_outlier(report, outlier, MOST_DEVIATIONS_IN_DATA);
+    FOR_EACH (line, lines.list)
+        smw_text_addf(&message, "%s\n", *line);
+    free_lines(&lines);
     open_object(fields, NULL);
     put_indexes(fields, outlier->processes.items, outlier->processes.count);
     put_text(fields, "message", smw_text_string(&message));
@@ -201,7 +204,7 @@ void write_json(struct fields *fields, const char *key, const struct report *rep
     close_list(fields);
     open_list(fields, "shapes");
     FOR_EACH (row, digest->rows)
-        put_json_row(fields, *row, report->goals.targets);
+        put_json_row(fields, *row, report->targets);
     close_list(fields);
     open_list(fields, "processes");
     FOR_EACH (process, digest->processes)
@@ -211,17 +214,11 @@ void write_json(struct fields *fields, const char *key, const struct report *rep
     FOR_EACH (outlier, report->ranks.outliers)
         put_outlier(fields, report, outlier);
     close_list(fields);
-    open_list(fields, "notes");
-    FOR_EACH (note, digest->notes)
-        put_text(fields, NULL, *note);
-    close_list(fields);
+    put_texts(fields, "notes", digest->notes.items, digest->notes.count);
     open_list(fields, "target_counts");
-    SMW_FOR_GPUS (gpu, report->goals.targets)
+    SMW_FOR_GPUS (gpu, report->targets)
         put_verdict_counts(fields, gpu, &report->verdicts[gpu - smw_gpus]);
     close_list(fields);
-    open_list(fields, "unevaluated");
-    FOR_EACH (gap, digest->gaps)
-        put_text(fields, NULL, *gap);
-    close_list(fields);
+    put_decision(fields, &report->decision);
     close_object(fields);
 }

@@ -1,7 +1,8 @@
 /* The report as JUnit XML: a test case for the run, and one for each kernel. */
+#include <stdlib.h>
+
 #include "base/escape.h"
 #include "check/finding.h"
-#include "cli/terminal.h"
 #include "reports/report.h"
 
 static void put_escaped(FILE *out, const char *string, size_t length)
@@ -36,68 +37,97 @@ static void put_attribute(FILE *out, const char *name, const char *value)
     fputc('"', out);
 }
 
-/* With no policy, the errors are the failures. */
-static bool is_failure(const struct report *report, const struct finding *finding)
-{
-    return report->policy.codes ? finding->fails
-                                : !is_quiet(finding) && finding->severity == SMW_ERROR;
-}
+/* GitLab keeps only the first of the cases that share a class and a name. So one case stands for
+ * all the kernels that have them, such as two builds of one kernel. */
+struct test_case {
+    struct keyed by_names;
+    const char *class_name, *name;
+    LIST_OF(const struct kernel *) kernels;
+    const struct finding *failure; /* the earliest; NULL if it passes */
+};
 
-/* The earliest of the kernel's findings that are, or are not, failures. */
-static const struct finding *first_of(const struct report *report, const struct kernel *kernel,
-                                      bool failures)
-{
-    const struct finding *first = NULL;
-    for (const struct finding *finding = kernel->findings; finding; finding = finding->next)
-        if (!is_quiet(finding) && is_failure(report, finding) == failures)
-            first = finding;
-    return first;
-}
+struct test_cases {
+    struct arena arena;
+    struct smw_table table;
+    LIST_OF(struct test_case *) list;
+};
 
-static void put_findings(FILE *out, const struct report *report, const struct kernel *kernel,
-                         bool failures)
+static const char *printable(struct arena *arena, const char *name)
 {
     struct smw_text text = {0};
+    smw_add_printable(&text, name);
+    return arena_text(arena, &text);
+}
+
+static void add_to_case(struct test_cases *cases, const struct kernel *kernel)
+{
+    const char *binary = kernel->record.binary;
+    const char *class_name = printable(&cases->arena, binary ? smw_base_name(binary) : "smemwatch");
+    const char *name = printable(&cases->arena, kernel->label);
+    struct test_case *own =
+        entry_for_key(&cases->arena, &cases->table, KEY(class_name, name), sizeof *own);
+    if (!own->kernels.count)
+        APPEND(cases->list, own);
+    own->class_name = class_name;
+    own->name = name;
+    APPEND(own->kernels, kernel);
     for (const struct finding *finding = kernel->findings; finding; finding = finding->next)
-        if (!is_quiet(finding) && is_failure(report, finding) == failures)
-            smw_add_printed_finding(&text, finding->severity, finding->code, finding->message,
+        if (finding->fails_test && (!own->failure || finding->order < own->failure->order))
+            own->failure = finding;
+}
+
+static void add_findings(struct smw_text *out, const struct kernel *kernel, bool failures)
+{
+    for (const struct finding *finding = kernel->findings; finding; finding = finding->next)
+        if (!is_quiet(finding) && finding->fails_test == failures)
+            smw_add_printed_finding(out, finding->severity, finding->code, finding->message,
                                     finding->fix ? finding->fix : "");
-    put_escaped(out, smw_text_string(&text), text.length);
-    smw_text_free(&text);
 }
 
-static void put_usage(FILE *out, const struct report *report, const struct kernel *kernel)
+static void add_usage(struct smw_text *out, const struct kernel *kernel)
 {
-    FOR_EACH (row, report->digest.rows)
-        if ((*row)->key.kernel == kernel && (*row)->used.most != SMW_UNKNOWN)
-            fprintf(out, "requested %s dynamic bytes, and used %s%s\n", SMW_N((*row)->dynamic.most),
-                    (*row)->used_is_lower_bound ? "at least " : "", SMW_N((*row)->used.most));
+    for (const struct row *row = kernel->rows; row; row = row->next)
+        if (row->used.most != SMW_UNKNOWN)
+            smw_text_addf(out, "requested %s dynamic bytes, and used %s%s\n",
+                          SMW_N(row->dynamic.most), row->used_is_lower_bound ? "at least " : "",
+                          SMW_N(row->used.most));
 }
 
-static void put_case(FILE *out, const struct report *report, const struct kernel *kernel)
+/* Frees the text. */
+static void put_output(FILE *out, struct smw_text *text)
 {
-    const struct finding *failure = first_of(report, kernel, true);
-    fputs("    <testcase", out);
-    put_attribute(out, "classname",
-                  kernel->record.binary ? smw_base_name(kernel->record.binary) : "smemwatch");
-    put_attribute(out, "name", kernel->label);
-    fputs(">", out);
-    if (failure) {
-        fputs("<failure", out);
-        put_attribute(out, "type", failure->code);
-        put_attribute(out, "message", failure->message);
-        fputs(">", out);
-        put_findings(out, report, kernel, true);
-        fputs("</failure>", out);
-    }
-    if (first_of(report, kernel, false) || kernel->has_usage) {
+    if (text->length) {
         fputs("<system-out>", out);
-        if (kernel->has_usage)
-            put_usage(out, report, kernel);
-        put_findings(out, report, kernel, false);
+        put_escaped(out, text->data, text->length);
         fputs("</system-out>", out);
     }
+    smw_text_free(text);
+}
+
+static void put_case(FILE *out, const struct test_case *own)
+{
+    struct smw_text failures = {0};
+    struct smw_text output = {0};
+    FOR_EACH (kernel, own->kernels) {
+        add_findings(&failures, *kernel, true);
+        add_usage(&output, *kernel);
+        add_findings(&output, *kernel, false);
+    }
+    fputs("    <testcase", out);
+    put_attribute(out, "classname", own->class_name);
+    put_attribute(out, "name", own->name);
+    fputs(">", out);
+    if (own->failure) {
+        fputs("<failure", out);
+        put_attribute(out, "type", own->failure->code);
+        put_attribute(out, "message", own->failure->message);
+        fputs(">", out);
+        put_escaped(out, smw_text_string(&failures), failures.length);
+        fputs("</failure>", out);
+    }
+    put_output(out, &output);
     fputs("</testcase>\n", out);
+    smw_text_free(&failures);
 }
 
 /* What the run's own case holds. With no element, it passes. */
@@ -107,13 +137,23 @@ struct run_result {
 
 static struct run_result result_of_run(const struct report *report)
 {
-    if (report->digest.gaps.count)
-        return (struct run_result){"error", report->digest.gaps.items[0]};
+    const struct decision *decision = &report->decision;
+    if (decision->other_failures.count)
+        return (struct run_result){"failure", decision->other_failures.items[0]};
+    if (decision->gaps.count)
+        return (struct run_result){"error", decision->gaps.items[0]};
     if (report->run_failure)
         return (struct run_result){"failure", report->run_failure};
     if (!report->digest.rows.count && !report->launches)
         return (struct run_result){"skipped", "no kernel launch was seen, so none was checked"};
     return (struct run_result){"", NULL};
+}
+
+static void add_line(struct smw_text *out, const char *opening, const char *rest)
+{
+    smw_text_add(out, opening);
+    smw_add_printable(out, rest);
+    smw_text_add(out, "\n");
 }
 
 static void put_run_case(FILE *out, const struct report *report, struct run_result result)
@@ -124,37 +164,43 @@ static void put_run_case(FILE *out, const struct report *report, struct run_resu
         put_attribute(out, "message", result.message);
         fputs("/>", out);
     }
+    struct smw_text headline = {0};
     struct smw_text text = {0};
-    add_headline(&text, report);
-    smw_text_add(&text, "\n");
-    FOR_EACH (gap, report->digest.gaps)
-        smw_text_addf(&text, UNEVALUATED "%s\n", *gap);
+    add_headline(&headline, report);
+    add_line(&text, "", smw_text_string(&headline));
+    smw_text_free(&headline);
+    FOR_EACH (gap, report->decision.gaps)
+        add_line(&text, UNEVALUATED, *gap);
     FOR_EACH (note, report->digest.notes)
-        smw_text_addf(&text, "note: %s\n", *note);
+        add_line(&text, "note: ", *note);
     add_target_counts(&text, report);
-    fputs("<system-out>", out);
-    put_escaped(out, smw_text_string(&text), text.length);
-    fputs("</system-out></testcase>\n", out);
-    smw_text_free(&text);
+    put_output(out, &text);
+    fputs("</testcase>\n", out);
 }
 
 void write_junit(FILE *out, const struct report *report)
 {
+    struct test_cases cases = {0};
+    FOR_EACH (kernel, report->digest.kernels)
+        if ((*kernel)->rows || (*kernel)->findings)
+            add_to_case(&cases, *kernel);
     struct run_result run = result_of_run(report);
-    size_t tests = 1;
     size_t failures = strcmp(run.element, "failure") == 0;
-    FOR_EACH (kernel, report->digest.kernels) {
-        tests += (*kernel)->has_row || (*kernel)->findings;
-        failures += first_of(report, *kernel, true) != NULL;
-    }
+    FOR_EACH (own, cases.list)
+        failures += (*own)->failure != NULL;
     fprintf(
         out,
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"smemwatch\" "
         "tests=\"%zu\" failures=\"%zu\" errors=\"%d\" skipped=\"%d\">\n",
-        tests, failures, strcmp(run.element, "error") == 0, strcmp(run.element, "skipped") == 0);
-    FOR_EACH (kernel, report->digest.kernels)
-        if ((*kernel)->has_row || (*kernel)->findings)
-            put_case(out, report, *kernel);
+        cases.list.count + 1, failures, strcmp(run.element, "error") == 0,
+        strcmp(run.element, "skipped") == 0);
+    FOR_EACH (own, cases.list) {
+        put_case(out, *own);
+        free((*own)->kernels.items);
+    }
     put_run_case(out, report, run);
     fputs("  </testsuite>\n</testsuites>\n", out);
+    free(cases.list.items);
+    free(cases.table.buckets);
+    arena_free(&cases.arena);
 }

@@ -3,13 +3,15 @@
 
 #include <stdlib.h>
 
+#include "reports/decision.h"
 #include "reports/table.h"
 
 static void write_lead(FILE *out, const struct report *report)
 {
     struct smw_text headline = {0};
     add_headline(&headline, report);
-    fprintf(out, "%s\n\n", smw_text_string(&headline));
+    put_line(out, STYLE_PLAIN, smw_text_string(&headline));
+    fputc('\n', out);
     smw_text_free(&headline);
     write_findings(out, report);
     write_outliers(out, report);
@@ -30,6 +32,7 @@ static void put_as_code(FILE *out, void (*write)(FILE *, const struct report *),
 void write_markdown(FILE *out, const struct report *report)
 {
     fputs("### Shared memory\n\n", out);
+    put_decision_as_markdown(out, &report->decision);
     put_as_code(out, write_lead, report);
     if (report->digest.rows.count) {
         struct smw_text legend = {0};

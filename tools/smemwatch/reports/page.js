@@ -43,6 +43,8 @@ function showFindings(most) {
   const nodes = grave.slice(0, most).map((finding, index) => findingNode(finding, index === 0));
   if (!grave.length)
     nodes.push(html('p', {}, 'No errors or warnings.'));
+  for (const failure of report.other_failures)
+    nodes.push(html('p', {class: 'error'}, `The policy failed: ${failure}`));
   for (const gap of report.unevaluated)
     nodes.push(html('p', {class: 'error'}, `The policy could not be evaluated: ${gap}`));
   if (grave.length > most) {

@@ -1,4 +1,6 @@
 /* The sentences that several formats share. */
+#include <stdlib.h>
+
 #include "reports/report.h"
 
 void add_headline(struct smw_text *out, const struct report *report)
@@ -27,7 +29,7 @@ void add_headline(struct smw_text *out, const struct report *report)
 void add_target_counts(struct smw_text *out, const struct report *report)
 {
     size_t start = out->length;
-    SMW_FOR_GPUS (gpu, report->goals.targets) {
+    SMW_FOR_GPUS (gpu, report->targets) {
         smw_text_add(out, out->length > start ? "\n" : "");
         add_verdict_counts(out, gpu, &report->verdicts[gpu - smw_gpus]);
     }
@@ -63,19 +65,32 @@ static void add_deviation(struct smw_text *out, const struct deviation *deviatio
     }
     if (!(is_here && is_usual) && names_device && row->key.device->name)
         smw_text_addf(out, ", on %s", row->key.device->name);
-    smw_text_add(out, "\n");
 }
 
-void add_outlier(struct smw_text *out, const struct report *report, const struct outlier *outlier,
-                 size_t most)
+struct lines describe_outlier(const struct report *report, const struct outlier *outlier,
+                              size_t most)
 {
-    const struct outlier *usual = &report->ranks.usual;
-    add_process_names(out, outlier->processes.items, outlier->processes.count);
-    smw_text_addf(out, " differ%s from ", outlier->processes.count == 1 ? "s" : "");
-    add_process_names(out, usual->processes.items, usual->processes.count);
-    smw_text_add(out, ":\n");
-    for (size_t i = 0; i < outlier->deviations.count && i < most; i++)
-        add_deviation(out, &outlier->deviations.items[i], count_devices(&report->digest) > 1);
-    if (outlier->deviations.count > most)
-        smw_text_addf(out, "  and %s more\n", SMW_N(outlier->deviations.count - most));
+    struct lines lines = {0};
+    struct smw_text line = {0};
+    add_process_names(&line, outlier->processes.items, outlier->processes.count);
+    smw_text_addf(&line, " differ%s from %s:", outlier->processes.count == 1 ? "s" : "",
+                  report->ranks.usual_name);
+    APPEND(lines.list, arena_text(&lines.arena, &line));
+    deviation_list deviations = {0};
+    size_t count = list_deviations(&report->ranks, outlier, most, &deviations);
+    bool names_device = count_devices(&report->digest) > 1;
+    FOR_EACH (deviation, deviations) {
+        add_deviation(&line, deviation, names_device);
+        APPEND(lines.list, arena_text(&lines.arena, &line));
+    }
+    if (count > most)
+        APPEND(lines.list, arena_format(&lines.arena, "  and %s more", SMW_N(count - most)));
+    free(deviations.items);
+    return lines;
+}
+
+void free_lines(struct lines *lines)
+{
+    free(lines->list.items);
+    arena_free(&lines->arena);
 }

@@ -6,35 +6,16 @@
 #include "logs/callers.h"
 #include "logs/load.h"
 
-static int by_kernel(const void *left, const void *right)
+static void count_verdicts(struct report *report, const struct kernel *kernel)
 {
-    return ORDER((uintptr_t)(*(struct row *const *)left)->key.kernel,
-                 (uintptr_t)(*(struct row *const *)right)->key.kernel);
-}
-
-/* `rows` are one kernel's. */
-static void count_kernel(struct report *report, struct row *const *rows, size_t count)
-{
-    SMW_FOR_GPUS (gpu, report->goals.targets) {
+    SMW_FOR_GPUS (gpu, kernel->rows ? report->targets : 0) {
         struct verdict_counts *counts = &report->verdicts[gpu - smw_gpus];
         enum smw_verdict verdict = SMW_VERDICT_FITS;
-        for (size_t i = 0; i < count; i++) {
-            struct smw_outcome outcome = row_outcome(rows[i], gpu);
+        for (const struct row *row = kernel->rows; row; row = row->next) {
+            struct smw_outcome outcome = row_outcome(row, gpu);
             weigh_outcome(counts, &verdict, &outcome);
         }
-        ++*(is_held_to_goals(rows[0]) ? &counts->kernels[verdict] : &counts->prebuilt);
-    }
-}
-
-/* Leaves the rows in no useful order. */
-static void count_verdicts(struct report *report)
-{
-    SORT(report->digest.rows, by_kernel);
-    struct row *const *rows = report->digest.rows.items;
-    for (size_t first = 0, end = 0; first < report->digest.rows.count; first = end) {
-        while (end < report->digest.rows.count && rows[end]->key.kernel == rows[first]->key.kernel)
-            end++;
-        count_kernel(report, rows + first, end - first);
+        ++*(is_held_to_goals(kernel->rows) ? &counts->kernels[verdict] : &counts->prebuilt);
     }
 }
 
@@ -42,7 +23,7 @@ static void add_up(struct report *report)
 {
     struct digest *digest = &report->digest;
     FOR_EACH (kernel, digest->kernels)
-        report->kernels += (*kernel)->has_row;
+        report->kernels += (*kernel)->rows != NULL;
     if (digest->filter) {
         FOR_EACH (row, digest->rows) {
             report->launches += (*row)->launches;
@@ -71,18 +52,13 @@ static void say_if_size_varies(struct digest *digest, struct finding *finding)
     finding->fix = arena_text(&digest->arena, &fix);
 }
 
-void judge_report(struct report *report)
+void prepare_report(struct report *report)
 {
     struct digest *digest = &report->digest;
-    FOR_EACH (finding, digest->findings) {
-        (*finding)->is_suppressed |= is_among(
-            *finding, smw_suppressed_codes(&report->suppressions, &(*finding)->kernel->record));
-        (*finding)->fails = fails_policy(*finding, report->policy.codes);
-        report->failures += (*finding)->fails;
+    FOR_EACH (finding, digest->findings)
         say_if_size_varies(digest, *finding);
-    }
-    find_gaps(digest, report->policy, &report->goals, &report->suppressions);
-    count_verdicts(report);
+    FOR_EACH (kernel, digest->kernels)
+        count_verdicts(report, *kernel);
     sort_digest(digest);
     if (report->format != REPORT_CSV)
         resolve_callers(digest, report->binaries,
@@ -111,6 +87,7 @@ void write_report(FILE *out, const struct report *report)
 
 void free_report(struct report *report)
 {
+    free_decision(&report->decision);
     free_ranks(&report->ranks);
     free_digest(&report->digest);
 }

@@ -1,6 +1,7 @@
 /* The report for a terminal. Each part is cut to its share of one screen. */
 #include <stdlib.h>
 
+#include "base/escape.h"
 #include "check/finding.h"
 #include "reports/table.h"
 
@@ -17,13 +18,13 @@ static size_t at_most(const struct report *report, size_t limit)
     return report->shows_all ? SIZE_MAX : limit;
 }
 
-static void put_line(FILE *out, enum style style, struct smw_text *line)
+/* Frees the text. It has no name in it but those that are printable already. */
+static void put_own_lines(FILE *out, struct smw_text *text)
 {
-    if (line->length) {
-        put_styled(out, style, line->data);
-        fputc('\n', out);
-    }
-    smw_text_free(line);
+    char *rest = text->length ? text->data : NULL;
+    while (rest)
+        put_line(out, STYLE_PLAIN, strsep(&rest, "\n"));
+    smw_text_free(text);
 }
 
 static void put_rest(FILE *out, size_t count, size_t shown, const char *noun)
@@ -39,20 +40,14 @@ static void write_in_full(FILE *out, const struct report *report, const struct f
     smw_text_add(&message, finding->message);
     if (report->digest.processes.count > 1 && finding->processes.count) {
         smw_text_add(&message, "\nseen in ");
-        add_process_names(&message, finding->processes.items, finding->processes.count);
+        struct smw_text names = {0};
+        add_process_names(&names, finding->processes.items, finding->processes.count);
+        smw_add_printable(&message, smw_text_string(&names));
+        smw_text_free(&names);
     }
-    put_finding(out, finding->severity, finding->code, smw_text_string(&message), finding->fix);
+    put_finding(out, finding->severity, finding->code, smw_text_string(&message),
+                finding->fix ? finding->fix : "");
     smw_text_free(&message);
-}
-
-static void write_headline(FILE *out, const struct finding *finding)
-{
-    struct smw_text line = {0};
-    const char *word = smw_severity_name(finding->severity);
-    smw_add_printed_finding(&line, finding->severity, finding->code, finding->message, NULL);
-    put_styled(out, (enum style)finding->severity, word);
-    put_styled(out, STYLE_PLAIN, line.length ? line.data + strlen(word) : "");
-    smw_text_free(&line);
 }
 
 void write_findings(FILE *out, const struct report *report)
@@ -74,7 +69,7 @@ void write_findings(FILE *out, const struct report *report)
         if (is_owed || (matters && count < at_most(report, MOST_IN_FULL)))
             write_in_full(out, report, finding);
         else if (count < MOST_HEADLINES)
-            write_headline(out, finding);
+            put_finding(out, finding->severity, finding->code, finding->message, NULL);
         shown += is_owed || count < at_most(report, MOST_HEADLINES);
         count++;
     }
@@ -90,16 +85,19 @@ void write_findings(FILE *out, const struct report *report)
 void write_outliers(FILE *out, const struct report *report)
 {
     const struct ranks *ranks = &report->ranks;
-    struct smw_text text = {0};
-    for (size_t i = 0; i < ranks->outliers.count && i < at_most(report, MOST_OUTLIERS); i++)
-        add_outlier(&text, report, &ranks->outliers.items[i], at_most(report, MOST_DEVIATIONS));
-    if (!ranks->outliers.count && ranks->usual.processes.count > 1)
-        smw_text_addf(&text, "all %s processes launch the same shapes\n",
-                      SMW_N(ranks->usual.processes.count));
-    fputs(text.length ? "\n" : "", out);
-    put_styled(out, STYLE_PLAIN, smw_text_string(&text));
+    if (ranks->outliers.count)
+        fputc('\n', out);
+    else if (ranks->usual.processes.count > 1)
+        fprintf(out, "\nall %s processes launch the same shapes\n",
+                SMW_N(ranks->usual.processes.count));
+    for (size_t i = 0; i < ranks->outliers.count && i < at_most(report, MOST_OUTLIERS); i++) {
+        struct lines lines =
+            describe_outlier(report, &ranks->outliers.items[i], at_most(report, MOST_DEVIATIONS));
+        FOR_EACH (line, lines.list)
+            put_line(out, STYLE_PLAIN, *line);
+        free_lines(&lines);
+    }
     put_rest(out, ranks->outliers.count, at_most(report, MOST_OUTLIERS), "group");
-    smw_text_free(&text);
 }
 
 static void write_rows(FILE *out, const struct report *report)
@@ -110,7 +108,7 @@ static void write_rows(FILE *out, const struct report *report)
     if (has_rows(&table))
         print_columns(out, &table);
     free_columns(&table);
-    put_line(out, STYLE_PLAIN, &legend);
+    put_own_lines(out, &legend);
 }
 
 struct line {
@@ -162,7 +160,7 @@ static void write_prospects(FILE *out, const struct report *report)
 {
     LIST_OF(struct line) lines = {0};
     FOR_EACH (row, report->digest.rows)
-        SMW_FOR_GPUS (gpu, is_held_to_goals(*row) ? report->goals.targets : 0)
+        SMW_FOR_GPUS (gpu, is_held_to_goals(*row) ? report->targets : 0)
             if (requested_bytes(*row, (*row)->dynamic.most) ||
                 row_outcome(*row, gpu).requested_bytes > 0 ||
                 row_outcome(*row, gpu).verdict == SMW_VERDICT_UNSUPPORTED)
@@ -190,14 +188,15 @@ void write_targets(FILE *out, const struct report *report)
     struct smw_text counts = {0};
     add_target_counts(&counts, report);
     fputs(counts.length ? "\n" : "", out);
-    put_line(out, STYLE_PLAIN, &counts);
+    put_own_lines(out, &counts);
 }
 
 void write_text(FILE *out, const struct report *report)
 {
     struct smw_text headline = {0};
     add_headline(&headline, report);
-    put_line(out, STYLE_HEADING, &headline);
+    put_line(out, STYLE_HEADING, smw_text_string(&headline));
+    smw_text_free(&headline);
     fputc('\n', out);
     write_findings(out, report);
     write_outliers(out, report);

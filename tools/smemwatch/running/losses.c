@@ -1,53 +1,105 @@
 #include "running/losses.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
-struct losses find_losses(const struct smw_run_status *status, const char *folder)
+#include "host/output.h"
+#include "log/writer.h"
+#include "running/delivery.h"
+#include "running/preload.h"
+
+#define PROCESSES(count) SMW_N(count), (count) == 1 ? "process" : "processes"
+
+static void find_lost_logs(struct digest *digest, const struct smw_run_status *run,
+                           const char *log_folder, const struct files *logs)
 {
-    struct losses losses = {.has_status = status, .folder_is_gone = access(folder, F_OK) != 0};
-    if (!status)
-        return losses;
-    losses.used_cuda = status->used_cuda;
-    losses.failed_codes = status->failed_codes;
-    losses.logs = status->logs;
-    losses.other_logs = status->other_logs;
-    losses.lost_logs = status->lost_logs;
-    losses.unchecked_processes = status->unchecked_processes;
-    memcpy(losses.first_loss, status->first_loss, sizeof losses.first_loss - 1);
-    return losses;
+    uint32_t begun = run->logs;
+    uint32_t lost = run->lost_logs;
+    size_t left = 0;
+    FOR_EACH (log, logs->list)
+        left += (*log)->status.st_size > 0;
+    if (access(log_folder, F_OK) != 0)
+        digest_loss(digest, "the program removed the folder of its logs; run it from another "
+                            "folder, or use the preload directly");
+    else if (lost)
+        digest_loss(digest, "%s %s lost a log: %.*s", PROCESSES(lost), (int)sizeof run->first_loss,
+                    run->first_loss);
+    else if (left < begun)
+        digest_loss(digest, "%s %s began a log, and the program left only %s of them",
+                    PROCESSES(begun), SMW_N(left));
 }
 
-static const char *processes(uint32_t count)
+void find_losses(struct digest *digest, const struct status_file *status, const char *log_folder,
+                 const char *program, const struct files *logs)
 {
-    return count == 1 ? "process" : "processes";
-}
-
-void add_losses(struct report *report, const struct losses *losses)
-{
-    struct digest *digest = &report->digest;
-    __typeof__(digest_note) *add = report->policy.codes ? digest_gap : digest_note;
-    if (losses->folder_is_gone)
-        add(digest, "the program removed the folder of its logs; run it from another folder, or "
-                    "use the preload directly");
-    else if (losses->lost_logs)
-        add(digest, "%s %s lost a log: %s", SMW_N(losses->lost_logs), processes(losses->lost_logs),
-            losses->first_loss);
-    else if (digest->processes.count < losses->logs)
-        add(digest, "%s %s began a log, and the program left only %s of them", SMW_N(losses->logs),
-            processes(losses->logs), SMW_N(digest->processes.count));
-    if (losses->unchecked_processes)
-        digest_gap(digest, "SMEMWATCH_BOUNDS could not work in %s %s",
-                   SMW_N(losses->unchecked_processes), processes(losses->unchecked_processes));
-    if (losses->other_logs)
+    const struct smw_run_status *run = status->own;
+    uint32_t stopped = run->stopped_processes;
+    uint32_t unjudged =
+        run->unjudged_processes + (status->is_disabled ? 0 : run->disabled_processes);
+    uint32_t elsewhere = run->other_logs;
+    find_lost_logs(digest, run, log_folder, logs);
+    if (stopped)
+        digest_loss(digest, "smemwatch stopped %s %s, where a setting was bad or could not work",
+                    PROCESSES(stopped));
+    if (unjudged)
+        digest_loss(digest, "%s %s ran with other settings, and left no log here to be judged",
+                    PROCESSES(unjudged));
+    if (has_live_process(status))
+        digest_loss(digest, "a process that has called CUDA was still running at the end; give "
+                            "--wait more seconds");
+    if (run->unfinished_runs)
+        digest_loss(digest, "a smemwatch run inside this one could not account for its processes");
+    if (access(status->path, F_OK) != 0)
+        digest_loss(digest, "%s was removed, so a process that lost its log could not say so",
+                    status->folder);
+    const char *why_unseen = logs->list.count || run->used_cuda ? NULL : why_no_preload(program);
+    if (why_unseen)
+        digest_loss(digest, "%s %s", program, why_unseen);
+    if (elsewhere)
         digest_note(digest, "the report lacks %s %s for which the program changed SMEMWATCH_LOG",
-                    SMW_N(losses->other_logs), processes(losses->other_logs));
-    if (!losses->has_status && report->policy.codes)
-        digest_note(digest, "there is no System V shared memory here, so a process that could not "
-                            "write its log would go unnoticed");
+                    PROCESSES(elsewhere));
 }
 
-smw_codes failed_elsewhere(const struct report *report, const struct losses *losses)
+void record_losses(const struct digest *digest, const struct files *logs)
 {
-    return losses->other_logs ? losses->failed_codes & smw_policy_codes(report->policy.codes, false)
-                              : 0;
+    const struct file *last = NULL;
+    FOR_EACH (log, logs->list)
+        last = (*log)->status.st_size ? *log : last;
+    int fd = last && digest->losses.count ? open(last->path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return;
+    struct smw_text lines = {0};
+    FOR_EACH (loss, digest->losses) {
+        smw_write_loss(&lines, *loss);
+        smw_text_add(&lines, "\n");
+    }
+    smw_write_all(fd, smw_text_string(&lines), lines.length);
+    smw_text_free(&lines);
+    close(fd);
+}
+
+void hand_over(const struct status_file *status, const struct digest *digest,
+               const struct files *logs)
+{
+    const struct smw_run_status *own = status->own;
+    struct smw_run_status *outer = status->outer;
+    if (!outer)
+        return;
+    bool is_whole = !digest->losses.count;
+    struct smw_text path = {0};
+    FOR_EACH (log, logs->list) {
+        smw_text_cut(&path, 0);
+        smw_text_addf(&path, "%.*s%s", PATH_MAX, outer->folder, smw_base_name((*log)->path));
+        is_whole &= join_logs(smw_text_string(&path), log, 1);
+    }
+    smw_text_free(&path);
+    outer->logs += (uint32_t)logs->list.count;
+    outer->failed_codes |= own->failed_codes;
+    outer->other_logs += own->other_logs;
+    outer->disabled_processes += own->disabled_processes;
+    if (own->used_cuda)
+        outer->used_cuda = true;
+    if (own->policy_hash != outer->policy_hash)
+        outer->unjudged_processes += own->other_logs;
+    outer->unfinished_runs -= is_whole;
 }

@@ -61,19 +61,18 @@ void add_preload(void)
     smw_text_free(&list);
 }
 
-/* As execvp() would find it; -1 if it would not. */
-static int open_program(const char *program)
+const char *find_program(const char *program)
 {
+    static char path[PATH_MAX];
     const char *folders = strchr(program, '/') ? NULL : getenv("PATH");
     for (const char *next = folders; next;
          next = strchr(next, ':') ? strchr(next, ':') + 1 : NULL) {
-        char path[PATH_MAX];
         int length = (int)strcspn(next, ":");
         snprintf(path, sizeof path, "%.*s%s%s", length, next, length ? "/" : "", program);
         if (access(path, X_OK) == 0)
-            return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+            return path;
     }
-    return folders ? -1 : open(program, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return folders ? NULL : program;
 }
 
 static bool is_static(int fd)
@@ -93,7 +92,8 @@ const char *why_no_preload(const char *program)
 {
     struct stat status;
     const char *reason = NULL;
-    int fd = open_program(program);
+    const char *path = find_program(program);
+    int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     if (fd < 0)
         return NULL;
     if (fstat(fd, &status) == 0 && ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||

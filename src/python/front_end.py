@@ -1,0 +1,75 @@
+"""Runs Triton's front end on a config that the program has not compiled. That needs the kernel's
+Python objects, so it is the one part of a trial compile that runs in the program's process."""
+
+import copy
+import functools
+import inspect
+import sys
+from typing import Any, NamedTuple
+
+from .trials import Source
+
+
+class Stopped(BaseException):
+    """Carries the arguments of a compile out of the launch that was about to make it."""
+
+
+class Uncompiled(NamedTuple):
+    arch: int
+    source: Source
+
+
+def stop_at_compile(source: Any, target: Any, options: dict[str, Any], **_: Any) -> None:
+    raise Stopped(source, target, options)
+
+
+def copy_without_compiler(function: Any) -> Any:
+    """Copies a jitted function, with the wrappers around it, such as triton.heuristics. The copy
+    calls none of the program's hooks, and adds nothing to the function's cache of kernels."""
+    from triton.runtime.jit import JITFunction
+
+    outermost = inner = copy.copy(function)
+    while not isinstance(inner, JITFunction):
+        inner.fn = copy.copy(inner.fn)
+        inner = inner.fn
+    vars(inner).update(compile=stop_at_compile, pre_run_hooks=[], _call_hook=lambda *_, **__: None)
+    return outermost
+
+
+def make_ir(source: Any, target: Any, options: dict[str, Any]) -> Uncompiled:
+    """The steps of triton.compile() up to its first stage."""
+    from triton._C.libtriton import ir
+    from triton.compiler.compiler import make_backend
+
+    backend = make_backend(target)
+    parsed = backend.parse_options(dict(options))
+    context = ir.context()
+    ir.load_dialects(context)
+    backend.load_dialects(context)
+    # Triton 3.2 passes the first no options, and versions before 3.5 pass the second no target.
+    takes_options = inspect.signature(backend.get_codegen_implementation).parameters
+    functions = backend.get_codegen_implementation(*[parsed] * len(takes_options))
+    arguments = [parsed, functions, backend.get_module_map(), context]
+    if "target" in inspect.signature(source.make_ir).parameters:
+        arguments.insert(0, target)
+    try:
+        text = str(source.make_ir(*arguments))
+    finally:
+        if hasattr(context, "disable_multithreading"):  # its threads would hang a forked child
+            context.disable_multithreading()
+    numbers = tuple((name, value) for name, value in vars(parsed).items() if isinstance(value, int))
+    return Uncompiled(target.arch, Source(text, numbers))
+
+
+def run_front_end(function: Any, arguments: Any, keywords: dict[str, Any]) -> Any:
+    """For the launch `function.run(*arguments, **keywords)`, gives the kernel if the program has
+    compiled it already, and else an `Uncompiled`."""
+    launch = copy_without_compiler(function).run
+    if contextvars := sys.modules.get("contextvars"):
+        # In a new context, the program's triton.AsyncCompileMode does not take the compile.
+        launch = functools.partial(contextvars.Context().run, launch)
+    try:
+        return launch(*arguments, **{**keywords, "warmup": True})
+    except Stopped as stopped:
+        compile_arguments = stopped.args
+    return make_ir(*compile_arguments)

@@ -1,0 +1,95 @@
+"""Trial compiles: what a kernel needs on another GPU, or with another config. They run in a child
+process, which compile_child.py describes, and leave nothing in Triton's cache."""
+
+import json
+import os
+import re
+import sys
+from typing import Any, NamedTuple, Optional, Union
+
+from . import library
+
+
+class Source(NamedTuple):
+    """What Triton's front end has made of a config that is in no cache."""
+
+    ir: str
+    options: tuple[tuple[str, int], ...]
+
+
+class Trial(NamedTuple):
+    kernel: Union[str, Source]  # a string is the path of its metadata in the cache
+    arch: int
+    stages: int = 0  # at most; 0 for the kernel's own
+    in_loops: bool = False  # whether the loops of tl.range get that limit too
+
+
+class Need(NamedTuple):
+    shared: int  # -1 if it is unknown
+    tensor_columns: int = 0
+    warps: int = 0
+    why_unknown: str = ""
+
+
+known: dict[Trial, Need] = {}
+
+
+def find_interpreter() -> Optional[str]:
+    """In a host that embeds Python, sys.executable can be the application, which must not be
+    started again. So it comes second, and only if it has an interpreter's name."""
+    name = f"python{sys.version_info[0]}.{sys.version_info[1]}{sys.abiflags}"
+    paths = [os.path.join(sys.base_exec_prefix, "bin", name)]
+    if re.fullmatch(r"python[\d.]*[dt]*", os.path.basename(sys.executable or "")):
+        paths.append(sys.executable)
+    return next((path for path in paths if os.access(path, os.X_OK)), None)
+
+
+def module_path() -> list[str]:
+    """Ours, after the folder of this very Triton, which an editable install does not list."""
+    triton_folder = os.path.dirname(sys.modules["triton"].__path__[0])
+    return [triton_folder, *(folder for folder in sys.path if isinstance(folder, str))]
+
+
+def as_json(trial: Trial) -> dict[str, Any]:
+    kernel = trial.kernel
+    fields = {"arch": trial.arch, "stages": trial.stages, "in_loops": trial.in_loops}
+    if isinstance(kernel, Source):
+        return {"ir": kernel.ir, "options": dict(kernel.options), **fields}
+    return {"entry": kernel, **fields}
+
+
+def ask_child(trials: list[Trial], enough: Optional[int], seconds: Optional[float]) -> list[Need]:
+    if not (python := find_interpreter()):
+        why = "this program embeds Python, and has no interpreter to compile in"
+        return [Need(-1, why_unknown=why)] * len(trials)
+    request = {"trials": list(map(as_json, trials)), "path": module_path(), "enough": enough}
+    deadline = () if seconds is None else (seconds,)
+    output, ending = library.ask_child(os.fsencode(python), json.dumps(request), *deadline)
+    needs = [Need(-1, why_unknown=f"{ascii(python)[1:-1]} {ending}")] * len(trials)
+    # What follows the last newline was cut off. A line that is no answer is from Python's start.
+    for line in output.split(b"\n")[:-1]:
+        if line.startswith(b'{"trial":'):
+            answer = json.loads(line)
+            needs[answer["trial"]] = Need(*(answer[field] for field in Need._fields))
+    return needs
+
+
+def compile_trials(
+    trials: list[Trial], enough: Optional[int] = None, seconds: Optional[float] = None
+) -> list[Need]:
+    """Starts at most one child, and has reaped it on return. With `enough`, the list ends at the
+    first trial that needs at most that many bytes. `seconds` replaces the usual deadline."""
+
+    def is_enough(need: Need) -> bool:
+        return enough is not None and 0 <= need.shared <= enough
+
+    def until_enough() -> list[Trial]:
+        ends = (i + 1 for i, t in enumerate(trials) if t in known and is_enough(known[t]))
+        return trials[: next(ends, len(trials))]
+
+    new = [trial for trial in dict.fromkeys(until_enough()) if trial not in known]
+    for trial, need in zip(new, ask_child(new, enough, seconds) if new else []):
+        known[trial] = need
+        if is_enough(need):
+            break
+    return [known[trial] for trial in until_enough()]

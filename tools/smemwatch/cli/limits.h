@@ -1,0 +1,42 @@
+/* The most that the command takes of an input. Each is well above what real inputs need.
+ * docs/limits.md has the table, which also has the log reader's two limits. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/text.h"
+
+#define MIB(count) ((uint64_t)(count) << 20)
+
+enum {
+    /* Names, messages, kernels, rows and processes: all that is held in arenas at one time. */
+    MOST_KEPT_MIB = 1024,
+    MOST_DEVICE_KINDS = 1024,
+    MOST_CODES_PER_KERNEL = 256,
+    MOST_ITEMS_PER_RECORD = 4000000,
+    MOST_SCANNED_KERNELS = 2000000,
+    MOST_ARCHITECTURES = 256,     /* of one fatbin, or one kernel */
+    MOST_CALLS_PER_PTX_BYTE = 10, /* that are followed from kernels to their shared arrays */
+    LARGEST_IMAGE_MIB = 512,      /* a cubin, PTX, or the images that --concat packed together */
+    LARGEST_MEMBER_MIB = 4096,    /* of a zip file */
+    LARGEST_METADATA_MIB = 1,     /* of a Triton kernel */
+};
+
+/* How far an input may expand: to a fixed size, and a multiple of its own size on top. */
+struct allowance {
+    int base_mib, factor;
+};
+
+#define LOG_UNPACKING ((struct allowance){1024, 1000})
+#define BINARY_UNPACKING ((struct allowance){512, 100})
+#define DEMANGLING ((struct allowance){32, 100})
+
+static inline uint64_t allowed_bytes(struct allowance allowance, uint64_t input_bytes)
+{
+    return MIB(allowance.base_mib) + (uint64_t)allowance.factor * input_bytes;
+}
+
+/* Names the input that is being read, for the message below; NULL for none. It is not copied. */
+void name_present_input(const char *name);
+/* Says that the input is past this limit, and exits with STATUS_BAD_INPUT. */
+_Noreturn void past_limit(const char *format, ...) SMW_PRINTF(1);

@@ -1,0 +1,104 @@
+#include "comparing/figures.h"
+
+#include <stdlib.h>
+
+#include "cli/limits.h"
+
+enum {
+    MOST_THREADS = 1024, /* in a block, on any GPU */
+};
+
+const struct figures no_figures = {.requested = {SMW_UNKNOWN, SMW_UNKNOWN},
+                                   .blocks = {SMW_UNKNOWN, SMW_UNKNOWN},
+                                   .carveout = {SMW_UNKNOWN, SMW_UNKNOWN},
+                                   .l1 = {SMW_UNKNOWN, SMW_UNKNOWN},
+                                   .registers = {SMW_UNKNOWN, SMW_UNKNOWN},
+                                   .local = {SMW_UNKNOWN, SMW_UNKNOWN}};
+
+static void cover(struct span *span, struct span other)
+{
+    widen(span, other.least);
+    widen(span, other.most);
+}
+
+const struct residence *residence_for(const struct figures *figures, int64_t threads)
+{
+    FOR_EACH (residence, figures->residences)
+        if (residence->threads == threads)
+            return residence;
+    return NULL;
+}
+
+void add_residence(struct figures *figures, struct residence residence)
+{
+    if (residence.blocks < 0 || residence.threads <= 0 || residence.threads > MOST_THREADS)
+        return;
+    const struct residence *known = residence_for(figures, residence.threads);
+    if (!known)
+        APPEND(figures->residences, residence);
+    else if (residence.blocks < known->blocks)
+        figures->residences.items[known - figures->residences.items] = residence;
+}
+
+bool has_finding(const struct figures *figures, const char *code)
+{
+    FOR_EACH (finding, figures->findings)
+        if (strcmp((*finding)->code, code) == 0)
+            return true;
+    return false;
+}
+
+void note_finding(struct figures *figures, const struct finding *finding)
+{
+    if (is_quiet(finding) || has_finding(figures, finding->code))
+        return;
+    if (figures->findings.count == MOST_CODES_PER_KERNEL)
+        past_limit("%d finding codes for one kernel", MOST_CODES_PER_KERNEL);
+    APPEND(figures->findings, finding);
+}
+
+/* A refused launch has none, where shared memory is why. */
+static int64_t fewest_blocks(const struct row *row)
+{
+    smw_codes too_large =
+        SMW_BIT(SMW_NO_OPT_IN) | SMW_BIT(SMW_OPT_IN_TOO_SMALL) | SMW_BIT(SMW_OVER_DEVICE_LIMIT);
+    return row->key.result && row->findings & too_large ? 0 : row->blocks.least;
+}
+
+void merge_row(struct figures *figures, const struct row *row)
+{
+    const struct smw_kernel_record *kernel = &row->key.kernel->record;
+    figures->has_rows = true;
+    figures->lacks_size |= !row->key.result && kernel->static_bytes == SMW_UNKNOWN;
+    figures->lacks_grant |= !row->key.result && row->largest.blocks_per_sm == SMW_UNKNOWN;
+    add_residence(figures, (struct residence){smw_volume(row->key.block), fewest_blocks(row)});
+    cover(&figures->requested, requested_span(row, row->dynamic));
+    cover(&figures->blocks, row->blocks);
+    cover(&figures->carveout, row->carveout);
+    cover(&figures->l1, row->l1);
+    widen(&figures->registers, kernel->registers);
+    widen(&figures->local, kernel->local_bytes);
+}
+
+void merge_figures(struct figures *figures, const struct figures *other)
+{
+    figures->has_rows |= other->has_rows;
+    figures->lacks_size |= other->lacks_size;
+    figures->lacks_grant |= other->lacks_grant;
+    FOR_EACH (residence, other->residences)
+        add_residence(figures, *residence);
+    FOR_EACH (finding, other->findings)
+        note_finding(figures, *finding);
+    cover(&figures->requested, other->requested);
+    cover(&figures->blocks, other->blocks);
+    cover(&figures->carveout, other->carveout);
+    cover(&figures->l1, other->l1);
+    cover(&figures->registers, other->registers);
+    cover(&figures->local, other->local);
+}
+
+void free_figures(struct figures *figures)
+{
+    free(figures->residences.items);
+    free(figures->findings.items);
+}

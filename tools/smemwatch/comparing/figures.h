@@ -1,0 +1,33 @@
+/* What one side of a diff has for one build or config of a kernel. */
+#pragma once
+
+#include "logs/digest.h"
+
+/* The fewest blocks per SM that a block size gets. */
+struct residence {
+    int64_t threads, blocks;
+};
+
+/* Its size does not grow with the rows that are merged into it. */
+struct figures {
+    bool has_rows;
+    bool lacks_size, lacks_grant; /* of a launch that ran */
+    bool is_unfinished;           /* it is PTX or unlinked, so its figures are not final */
+    bool has_dynamic_array,
+        lacks_dynamic_array; /* by its PTX; neither is set where that is unknown */
+    LIST_OF(struct residence) residences;
+    LIST_OF(const struct finding *) findings; /* one of each code */
+    struct span requested, blocks, carveout, l1, registers, local;
+};
+
+extern const struct figures no_figures;
+
+void add_residence(struct figures *figures, struct residence residence);
+/* NULL if that block size was not seen. */
+const struct residence *residence_for(const struct figures *figures, int64_t threads);
+/* A finding that is suppressed or exempt is left out. */
+void note_finding(struct figures *figures, const struct finding *finding);
+bool has_finding(const struct figures *figures, const char *code);
+void merge_row(struct figures *figures, const struct row *row);
+void merge_figures(struct figures *figures, const struct figures *other);
+void free_figures(struct figures *figures);

@@ -1,0 +1,33 @@
+/* Finds which kernel of the new side is which of the old, once their libraries are paired. */
+#pragma once
+
+#include "comparing/snapshot.h"
+
+/* A kernel that is new, and larger than one which it may have replaced. */
+struct possible_growth {
+    const struct compared_kernel *kernel;
+    int64_t old_bytes, new_bytes;
+};
+
+/* Kernels of one function that are gone and new, where the names do not show which became which. */
+struct ambiguity {
+    const char *function;
+    size_t gone_count, new_count;
+    LIST_OF(struct possible_growth) growths; /* never empty; the largest is first */
+};
+
+typedef LIST_OF(struct ambiguity) ambiguities;
+
+/* Sets their counterparts. It returns the ambiguities in which a kernel may have grown. */
+ambiguities pair_kernels(struct snapshot *before, struct snapshot *after);
+void free_ambiguities(ambiguities *all);
+/* Says what could not be paired, with one of its growths as the example. */
+void add_ambiguity(struct smw_text *out, const struct ambiguity *ambiguity,
+                   const struct possible_growth *growth);
+
+/* It is in a library that has no counterpart, and the other side has its name. So it is neither
+ * new nor gone, though there is nothing to compare it with. */
+static inline bool is_only_elsewhere(const struct compared_kernel *kernel)
+{
+    return !kernel->counterpart && !kernel->library->counterpart && kernel->is_on_other_side;
+}

@@ -1,0 +1,76 @@
+/* Whether a policy passed, and the exit status for that. Nothing outside policy/ decides either.
+ *
+ * A decision starts as "not evaluated". One failure makes it "failed", whatever else is unknown. It
+ * becomes "passed" only once every code and kind of change in the policy has had all the evidence
+ * that check/evidence.h asks for it. Evidence that an input has no check for is missing, so a new
+ * row of that table, or a new kind of input, cannot pass by being forgotten. */
+#pragma once
+
+#include "cli/memory.h"
+#include "policy/policy.h"
+
+#define UNEVALUATED "the policy could not be evaluated: "
+
+enum policy_result {
+    POLICY_NOT_EVALUATED,
+    POLICY_FAILED,
+    POLICY_PASSED,
+    NO_POLICY,
+};
+
+struct decision {
+    const struct policy *policy;
+    enum policy_result result;
+    size_t failures;
+    const char *first_failure;            /* its code, or its kind of change */
+    LIST_OF(const char *) other_failures; /* in words: those that are no finding and no change */
+    LIST_OF(const char *) gaps;           /* why evidence is missing */
+    /* What has had all of its evidence. */
+    smw_codes shown_codes;
+    unsigned shown_kinds;
+    bool has_seen_launch;
+    struct arena arena;
+};
+
+/* For the output: "passed", "failed" or "not-evaluated"; NULL with no policy. */
+const char *result_name(const struct decision *decision);
+/* One sentence, such as "The policy passed."; NULL with no policy. */
+const char *result_sentence(const struct decision *decision);
+/* Says on stderr why the policy did not pass, and returns the exit status. */
+int announce_decision(const struct decision *decision);
+void free_decision(struct decision *decision);
+
+/* The rest is for the files of policy/ that each know one kind of input. */
+
+/* One code, or one kind of change, whose evidence is being looked for. */
+struct question {
+    struct decision *decision;
+    const struct policy *policy;
+    const char *name;
+    smw_codes code; /* its bit; none for a kind of change */
+    unsigned kind;  /* its bit; none for a code */
+    bool is_named;
+    unsigned evidence; /* all that it needs */
+};
+
+/* Returns true if the input has that evidence, and else lacks(). */
+typedef bool evidence_check(const struct question *question, const void *input);
+/* Notes why evidence is missing, and returns false. */
+bool lacks(const struct question *question, const char *format, ...) SMW_PRINTF(2);
+
+struct evidence_source {
+    const void *input;
+    /* What it can show at all. A policy that names anything else needs another source. */
+    smw_codes codes;
+    unsigned kinds;
+    smw_codes unset_codes; /* that lack their setting throughout, so a severity leaves them out */
+    evidence_check *checks[SMW_EVIDENCE_COUNT];
+};
+
+void add_failure(struct decision *decision, const char *name);
+/* The same for one that needs words of its own. */
+void add_other_failure(struct decision *decision, const char *name, const char *format, ...)
+    SMW_PRINTF(3);
+void look_for_evidence(struct decision *decision, const struct evidence_source *source);
+/* Sets the result, once every source has been looked at. */
+void conclude(struct decision *decision);

@@ -1,0 +1,25 @@
+/* Decides a policy on logs, for `report` and `run`. */
+#pragma once
+
+#include "logs/digest.h"
+#include "policy/decision.h"
+
+/* What `run` knows of its processes besides their logs. All zeros for `report`. */
+struct run_facts {
+    smw_codes failed_codes; /* on which a process failed its own policy */
+    bool has_other_logs;    /* a process logged elsewhere, or not at all */
+};
+
+/* Marks each finding as suppressed and as failing. Losses that are no gap become the digest's
+ * notes.
+ */
+struct decision decide_on_logs(const struct policy *policy, struct digest *digest,
+                               struct run_facts run);
+
+/* These are for `diff` too. */
+bool fails_policy(const struct finding *finding, const struct policy *policy);
+/* Looks for the evidence of the policy's finding codes. */
+void look_in_logs(struct decision *decision, const struct digest *digest, struct run_facts run);
+bool has_every_log(const struct question *question, const struct digest *digest);
+bool has_every_finding(const struct question *question, const struct digest *digest,
+                       smw_codes codes);

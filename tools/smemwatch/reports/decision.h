@@ -1,0 +1,10 @@
+/* Shows a policy's decision, in the same way for `report`, `run` and `diff`. */
+#pragma once
+
+#include "cli/fields.h"
+#include "policy/decision.h"
+
+/* The fields `policy`, `other_failures` and `unevaluated`. */
+void put_decision(struct fields *fields, const struct decision *decision);
+/* Nothing with no policy. */
+void put_decision_as_markdown(FILE *out, const struct decision *decision);
