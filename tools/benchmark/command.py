@@ -1,4 +1,4 @@
-"""Times smemwatch report against jq, and scan against cuobjdump. docs/cost.md has the method."""
+"""Times the command as its input grows, and against jq and cuobjdump. See docs/cost.md."""
 
 import argparse
 import os
@@ -9,6 +9,8 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
+
+from growth import print_growth
 
 BUILD = Path(__file__).resolve().parent.parent.parent / "build"
 COMMAND = BUILD / "smemwatch"
@@ -65,7 +67,8 @@ def main() -> None:
     parser.add_argument("--mib", type=int, default=1024, help="the size of each log")
     parser.add_argument("--rounds", type=int, default=7, help="of scan; a log is read once")
     options = parser.parse_args()
-    print("| Input | smemwatch | Peak memory | The other tool | Times as fast |")
+    print_growth(COMMAND, timed)
+    print("\n| Input | smemwatch | Peak memory | The other tool | Times as fast |")
     print("|---|--:|--:|--:|--:|")
     for name, steps in LOGS.items():
         with tempfile.TemporaryDirectory() as folder:
