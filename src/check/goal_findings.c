@@ -38,6 +38,7 @@ bool smw_finds_not_portable(const struct smw_event *event)
 struct demands {
     int bytes, threads;
     bool no_cluster;
+    bool other_code; /* Triton cannot compile it there */
 };
 
 static void say_fix_for(struct smw_text *fix, const struct smw_event *event, struct demands demands)
@@ -52,12 +53,17 @@ static void say_fix_for(struct smw_text *fix, const struct smw_event *event, str
         smw_text_add(fix, fix->length ? "; and " : "");
         smw_say_shrink(fix, event, demands.bytes);
     }
+    if (demands.other_code)
+        smw_text_addf(fix,
+                      "%swhere it does not compile, no size helps: use another type, kernel or "
+                      "Triton there, or take that GPU out of the targets",
+                      fix->length ? "; and " : "");
 }
 
 void smw_describe_not_portable(struct smw_finding *finding, const struct smw_event *event)
 {
     smw_gpu_set refusing = targets_with(SMW_NOT_PORTABLE, event);
-    struct demands demands = {INT32_MAX, INT32_MAX, false};
+    struct demands demands = {.bytes = INT32_MAX, .threads = INT32_MAX};
     smw_say_kernel(&finding->headline, "launch of ", event, " would be refused on ");
     say_gpus(&finding->headline, refusing);
     const struct smw_triton *triton = event->kernel->build.triton;
@@ -70,6 +76,7 @@ void smw_describe_not_portable(struct smw_finding *finding, const struct smw_eve
         smw_text_addf(&finding->detail, gpu->products[0] ? " (%s): " : "%s: ", gpu->products);
         smw_add_reason(&finding->detail, &outcome);
         smw_text_add(&finding->detail, "\n");
+        demands.other_code |= outcome.reason == SMW_TRITON_CANNOT_COMPILE;
         demands.no_cluster |= outcome.reason == SMW_HAS_NO_CLUSTERS;
         if (outcome.reason == SMW_PAST_THREAD_LIMIT && demands.threads == INT32_MAX)
             demands.threads = smw_gpu_threads_per_block(gpu);
@@ -88,8 +95,8 @@ void smw_describe_not_portable(struct smw_finding *finding, const struct smw_eve
     else if (triton->autotuner)
         smw_text_add(&finding->detail, "no other config of its autotuner fits there either\n");
     else
-        smw_text_add(&finding->detail, "this assumes the same config there: if the program or "
-                                       "Inductor picks it by GPU, try SMEMWATCH_EMULATE\n");
+        smw_text_add(&finding->detail, "this assumes the same config there: if the program picks "
+                                       "it by GPU, try SMEMWATCH_EMULATE\n");
     say_fix_for(&finding->fix, event, demands);
     if (!finding->fix.length)
         smw_text_add(&finding->fix, "lower num_stages or the tile sizes");

@@ -5,7 +5,6 @@
 
 enum {
     FIRST_MAJOR_WITH_CLUSTERS = 9,
-    TENSOR_MEMORY_COLUMNS = 512,
 };
 
 static const enum smw_verdict verdicts[] = {
@@ -22,7 +21,13 @@ static const enum smw_verdict verdicts[] = {
     [SMW_PAST_TENSOR_MEMORY] = SMW_VERDICT_UNSUPPORTED,
     [SMW_NOT_COMPILED_FOR_IT] = SMW_VERDICT_UNKNOWN,
     [SMW_CONFIGS_NOT_KNOWN] = SMW_VERDICT_UNKNOWN,
+    [SMW_TRITON_CANNOT_COMPILE] = SMW_VERDICT_UNSUPPORTED,
 };
+
+static int most_tensor_columns(const struct smw_gpu *gpu)
+{
+    return gpu->major == 10 && gpu->minor == 7 ? 576 : 512;
+}
 
 static bool is_past_static_limit(const struct smw_gpu *gpu, const struct smw_need *need)
 {
@@ -51,9 +56,11 @@ static enum smw_reason reason_for(const struct smw_outcome *outcome, const struc
         return SMW_PAST_THREAD_LIMIT;
     if (need->registers > 0 && !smw_residency(gpu, (int)need->threads, need->registers).blocks)
         return SMW_PAST_REGISTER_LIMIT;
+    if (need->triton && need->triton->why_unsupported[gpu - smw_gpus])
+        return SMW_TRITON_CANNOT_COMPILE;
     if (need->triton && need->dynamic_bytes == SMW_UNKNOWN)
         return SMW_NOT_COMPILED_FOR_IT;
-    if (need->triton && need->triton->tensor_columns.on[gpu - smw_gpus] > TENSOR_MEMORY_COLUMNS)
+    if (need->triton && need->triton->tensor_columns.on[gpu - smw_gpus] > most_tensor_columns(gpu))
         return SMW_PAST_TENSOR_MEMORY;
     if (outcome->lacks_code)
         return SMW_NOT_BUILT_FOR_IT;
@@ -85,8 +92,12 @@ struct smw_outcome smw_verdict_on(const struct smw_gpu *gpu, const struct smw_ne
 {
     struct smw_need there = *given;
     const struct smw_need *need = &there;
-    if (need->triton)
+    if (need->triton) {
         there.dynamic_bytes = need->triton->bytes.on[gpu - smw_gpus];
+        /* Triton asks for the oversized mode past 48 KiB, on a GPU that has it. */
+        bool is_oversized = gpu->oversized_bytes && there.dynamic_bytes > SMW_DEFAULT_LIMIT_BYTES;
+        there.mode = is_oversized ? SMW_MODE_OVERSIZED : SMW_MODE_DEFAULT;
+    }
     struct smw_outcome outcome = {
         .gpu = gpu,
         .reason = SMW_NOT_BUILT_FOR_IT,
@@ -131,8 +142,20 @@ smw_codes smw_outcome_codes(const struct smw_outcome *outcome)
 
 bool smw_config_fits(const struct smw_gpu *gpu, int64_t shared_bytes, int64_t tensor_columns)
 {
-    return shared_bytes >= 0 && shared_bytes <= gpu->max_block_bytes &&
-           tensor_columns <= TENSOR_MEMORY_COLUMNS;
+    return shared_bytes >= 0 && shared_bytes <= smw_gpu_block_limit(gpu, SMW_MODE_OVERSIZED) &&
+           tensor_columns <= most_tensor_columns(gpu);
+}
+
+bool smw_triton_fits(const struct smw_triton *triton, const struct smw_gpu *gpu)
+{
+    ptrdiff_t row = gpu - smw_gpus;
+    return smw_config_fits(gpu, triton->bytes.on[row], triton->tensor_columns.on[row]);
+}
+
+bool smw_triton_is_known(const struct smw_triton *triton, const struct smw_gpu *gpu)
+{
+    ptrdiff_t row = gpu - smw_gpus;
+    return triton->bytes.on[row] != SMW_UNKNOWN || triton->why_unsupported[row];
 }
 
 const char *smw_verdict_name(enum smw_verdict verdict)
@@ -155,6 +178,8 @@ static void add_excess(struct smw_text *out, const struct smw_outcome *outcome)
 void smw_add_reason(struct smw_text *out, const struct smw_outcome *outcome)
 {
     const struct smw_gpu *gpu = outcome->gpu;
+    const char *why_unsupported =
+        outcome->triton ? outcome->triton->why_unsupported[gpu - smw_gpus] : NULL;
     switch (outcome->reason) {
     case SMW_WITHIN_LIMIT:
         smw_text_addf(out, "%s under its %s B", SMW_N(outcome->spare_bytes),
@@ -202,7 +227,7 @@ void smw_add_reason(struct smw_text *out, const struct smw_outcome *outcome)
     case SMW_PAST_TENSOR_MEMORY:
         smw_text_addf(out, "it needs %s columns of tensor memory there, over the limit of %d",
                       SMW_N(outcome->triton->tensor_columns.on[gpu - smw_gpus]),
-                      TENSOR_MEMORY_COLUMNS);
+                      most_tensor_columns(gpu));
         break;
     case SMW_NOT_COMPILED_FOR_IT:
         smw_text_add(out, "Triton's bytes there are not known: ");
@@ -210,8 +235,16 @@ void smw_add_reason(struct smw_text *out, const struct smw_outcome *outcome)
                                                             : "it was not compiled for that GPU");
         break;
     case SMW_CONFIGS_NOT_KNOWN:
-        smw_text_add(out, "this config does not fit, and not all that its autotuner could pick "
-                          "there were compiled");
+        smw_add_printable(out, why_unsupported ? why_unsupported : "this config does not fit");
+        smw_text_addf(
+            out, ", and %s",
+            outcome->triton->why_configs_unknown
+                ? outcome->triton->why_configs_unknown
+                : "its autotuner or Inductor may pick a config there that was not compiled; "
+                  "try it with --emulate");
+        break;
+    case SMW_TRITON_CANNOT_COMPILE:
+        smw_add_printable(out, why_unsupported);
         break;
     }
     if (outcome->another_config_fits)

@@ -26,6 +26,7 @@ enum smw_reason {
     SMW_PAST_TENSOR_MEMORY,
     SMW_NOT_COMPILED_FOR_IT,
     SMW_CONFIGS_NOT_KNOWN,
+    SMW_TRITON_CANNOT_COMPILE,
 };
 
 /* What a kernel and its launch need of a GPU. */
@@ -77,6 +78,9 @@ static inline int64_t smw_over_bytes(const struct smw_outcome *outcome)
 
 /* Whether a config of these figures runs there, whatever its other configs do. */
 bool smw_config_fits(const struct smw_gpu *gpu, int64_t shared_bytes, int64_t tensor_columns);
+bool smw_triton_fits(const struct smw_triton *triton, const struct smw_gpu *gpu);
+/* Whether it has its bytes there, or is known not to compile. */
+bool smw_triton_is_known(const struct smw_triton *triton, const struct smw_gpu *gpu);
 
 const char *smw_verdict_name(enum smw_verdict verdict);
 /* "29,696 over its 101,376 B", where "it" is the GPU. */

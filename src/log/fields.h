@@ -100,7 +100,8 @@
     FIELD(shared_bytes,        MAP,    write_per_gpu(out, &triton->bytes)) \
     FIELD(tensor_columns,      MAP,    write_per_gpu(out, &triton->tensor_columns)) \
     FIELD(fitting_configs,     MAP,    write_per_gpu(out, &triton->fitting_configs)) \
-    FIELD(why_unknown,         TEXT,   triton->why_unknown)
+    FIELD(why_unknown,         TEXT,   triton->why_unknown) \
+    FIELD(why_unsupported,     MAP,    write_texts_per_gpu(out, triton->why_unsupported))
 
 /* Of an attribute call, a launch, a graph and a replay. */
 #define SMW_CALL_FIELDS(FIELD, AGAIN) \

@@ -218,13 +218,18 @@ struct smw_change smw_read_change(const struct smw_fields *fields)
     return change;
 }
 
+static const char *value_for_gpu(const struct smw_text *map, size_t row)
+{
+    char capability[24];
+    snprintf(capability, sizeof capability, "%d.%d", smw_gpus[row].major, smw_gpus[row].minor);
+    return smw_map_value(map, capability);
+}
+
 static struct smw_per_gpu read_per_gpu(const struct smw_text *map)
 {
     struct smw_per_gpu figures = smw_unknown_triton(NULL).bytes;
     for (size_t row = 0; row < smw_gpu_count; row++) {
-        char capability[24];
-        snprintf(capability, sizeof capability, "%d.%d", smw_gpus[row].major, smw_gpus[row].minor);
-        const char *value = smw_map_value(map, capability);
+        const char *value = value_for_gpu(map, row);
         int64_t number;
         /* As for any number, a tool may have added ".0". */
         if (value &&
@@ -236,11 +241,14 @@ static struct smw_per_gpu read_per_gpu(const struct smw_text *map)
 
 struct smw_triton smw_read_triton(const struct smw_fields *fields)
 {
-    return (struct smw_triton){.cache_entry = fields->cache_entry,
-                               .autotuner = fields->autotuner,
-                               .autotuner_configs = smw_narrow(fields->autotuner_configs),
-                               .bytes = read_per_gpu(fields->shared_bytes),
-                               .tensor_columns = read_per_gpu(fields->tensor_columns),
-                               .fitting_configs = read_per_gpu(fields->fitting_configs),
-                               .why_unknown = fields->why_unknown};
+    struct smw_triton triton = {.cache_entry = fields->cache_entry,
+                                .autotuner = fields->autotuner,
+                                .autotuner_configs = smw_narrow(fields->autotuner_configs),
+                                .bytes = read_per_gpu(fields->shared_bytes),
+                                .tensor_columns = read_per_gpu(fields->tensor_columns),
+                                .fitting_configs = read_per_gpu(fields->fitting_configs),
+                                .why_unknown = fields->why_unknown};
+    for (size_t row = 0; row < smw_gpu_count; row++)
+        triton.why_unsupported[row] = value_for_gpu(fields->why_unsupported, row);
+    return triton;
 }

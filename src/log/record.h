@@ -51,6 +51,8 @@ struct smw_triton {
     struct smw_per_gpu bytes, tensor_columns;
     struct smw_per_gpu fitting_configs; /* where it does not fit itself: 1 if another does, or 0 */
     const char *why_unknown;
+    const char *why_unsupported[SMW_MOST_GPUS]; /* where Triton cannot compile it, by GPU row */
+    const char *why_configs_unknown; /* NULL if not all configs were compiled. Not in the log */
 };
 
 /* With every figure unknown. */

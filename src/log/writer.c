@@ -192,6 +192,16 @@ static void write_per_gpu(struct smw_text *out, const struct smw_per_gpu *figure
     }
 }
 
+static void write_texts_per_gpu(struct smw_text *out, const char *const *texts)
+{
+    for (size_t row = 0, index = 0; row < smw_gpu_count; row++) {
+        if (texts[row]) {
+            write_key(out, index++, dotted(smw_gpus[row].major, smw_gpus[row].minor).text);
+            WRITE_TEXT(texts[row]);
+        }
+    }
+}
+
 static void write_triton(struct smw_text *out, const struct smw_triton *triton)
 {
     if (!triton) {

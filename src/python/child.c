@@ -111,8 +111,15 @@ static int spawn(pid_t *pid, char *const *command, char *const *variables, int i
 
 static int start_python(pid_t *pid, const char *python, bool is_isolated, int input, int output)
 {
-    char *command[] = {(char *)python, is_isolated ? "-BISc" : "-c",
-                       (char *)smw_python_source("compile_child"), NULL};
+    /* child_boot.py loads them in this order. */
+    static const char *const modules[] = {"forks", "passes", "kernel_source", "cache_entries",
+                                          "compile_child"};
+    char *command[4 + 2 * SMW_COUNT(modules)] = {(char *)python, is_isolated ? "-BISc" : "-c",
+                                                 (char *)smw_python_source("child_boot")};
+    for (size_t i = 0; i < SMW_COUNT(modules); i++) {
+        command[3 + 2 * i] = (char *)modules[i];
+        command[4 + 2 * i] = (char *)smw_python_source(modules[i]);
+    }
     struct smw_text path = {0};
     add_path_without_working_folder(&path);
     char **variables = path.failed ? NULL : make_environment(path.data);

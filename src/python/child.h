@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-/* How long a caller waits for it. compile_child.py gives up on one compile a little sooner. */
+/* How long a caller waits for it. compile_child.py gives up on one trial a little sooner. */
 #define SMW_CHILD_SECONDS 60
 
 struct smw_child {

@@ -1,265 +1,169 @@
 """Finds the shared memory that Triton's kernels need on other GPUs, or with fewer stages. It runs
-in a process of its own, answers one request, and exits. Of a cache entry it reads only the metadata
-and the IR, and it leaves no file behind.
+in a process of its own, answers one request, and exits. It runs no code from a cache entry or from
+a kernel's Python file, and leaves no file behind.
 
 The request is a JSON object on stdin:
-  trials   a list. Each has `arch`; `entry`, the path of a kernel's metadata, or else `ir` and
-           `options`; and, to limit the stages, `stages` and `in_loops`
+  trials   a list. Each has `arch`; `entry`, the path of a kernel's metadata, or else `ir`,
+           `options` and `own_arch`; and, to limit the stages, `stages` and `in_loops`
   workers  how many to compile at once; 1 by default
   enough   a number of bytes: stop after the first trial that needs no more
   path     more folders to import from
+  cells    the Python sources that have no file, by their names
 
 Each trial gets a line of JSON on stdout, in any order: `trial`, its index; `shared`, which is -1 if
-it is unknown, and then `why_unknown`; `tensor_columns`; `warps`; and `key`, which is equal for the
-configs of one kernel.
+there is no such figure, and then `why_unknown` or `why_unsupported`; `tensor_columns`; and `warps`.
 """
 
-import sys
-
-if sys.path[:1] == [""]:  # the working folder may be the cache
-    del sys.path[0]
-
 import contextlib
+import functools
 import json
 import os
 import re
 import resource
 import select
 import signal
-import tempfile
-import zlib
+import sys
+import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-SECONDS_PER_COMPILE = 50  # less than child.h gives the callers, so that they learn the reason
+from . import forks, kernel_source, passes
+from .cache_entries import Unknown, read_entry
+from .passes import Kernel
+
+SECONDS_PER_TRIAL = 50  # less than child.h gives the callers, so that they learn the reason
 LOOP_STAGES = re.compile(r"(?<=tt\.num_stages = )\d+")
-# Other options and variables can name code to load, or stand for the GPU of the first compile.
-OPTIONS = ["num_warps", "num_ctas", "num_stages", "maxnreg", "enable_fp_fusion", "debug", "clc"]
-OPTIONS += ["num_buffers_warp_spec", "num_consumer_groups", "reg_dec_producer", "reg_inc_consumer"]
-VARIABLES = ["DISABLE_MMA_V3", "DISABLE_MMA_V5"]
 # These would choose another GPU, or have us write over the program's files.
 UNSET_VARIABLES = ["TRITON_OVERRIDE_ARCH", "TRITON_REPRODUCER_PATH", "MLIR_DUMP_PATH"]
+# Each thread's code is unrolled over its part of a tile, so more warps make far less code.
+QUICK_OPTIONS = {"num_warps": 32, "num_stages": 1}
+
+Answer = dict[str, Any]
 
 
-class Unknown(Exception):
-    """Says what is missing."""
+class Unsupported(Exception):
+    """Says why Triton cannot compile the kernel for that GPU."""
 
 
-class Allocated(Exception):
-    """Ends a compile once its shared memory is known."""
+def answer(shared: int = -1, tensor_columns: int = 0, warps: int = 0, **reasons: object) -> Answer:
+    fields: Answer = {"shared": shared, "tensor_columns": tensor_columns, "warps": warps}
+    for name in ("why_unknown", "why_unsupported"):
+        words = " ".join(str(reasons.get(name, "")).split())[:500]
+        fields[name] = words.encode(errors="backslashreplace").decode()
+    return fields
 
 
-def stop_after_allocation(module: Any) -> None:
-    """All that follows takes several times as long, and changes no size."""
-    from triton._C.libtriton import nvidia
-
-    def stop(manager: Any, *_: Any) -> None:
-        try:
-            manager.run(module, "smemwatch")
-        except TypeError:  # older versions take no name
-            manager.run(module)
-        raise Allocated
-
-    nvidia.passes.ttgpuir.add_to_llvmir = stop
-
-
-def version() -> tuple[int, ...]:
-    import triton
-
-    return tuple(map(int, re.findall(r"\d+", triton.__version__)[:2]))
-
-
-def backend_for(arch: int) -> Any:
-    from triton.backends.compiler import GPUTarget
-    from triton.compiler.compiler import make_backend
-
-    return make_backend(GPUTarget("cuda", arch, 32))
-
-
-def allocate(source: str, options: dict[str, Any], arch: int) -> tuple[int, int]:
-    from triton._C.libtriton import ir
-    from triton.backends import compiler
-
-    backend = backend_for(arch)
-    language = [compiler.Language.TRITON] if hasattr(compiler, "Language") else []
-    stages: dict[str, Any] = {}
-    backend.add_stages(stages, backend.parse_options(dict(options)), *language)
-    context = ir.context()
-    ir.load_dialects(context)
-    backend.load_dialects(context)
-    # The file has no name, so nothing is left if we are killed.
-    with tempfile.TemporaryFile("w", encoding="utf-8") as file:
-        file.write(source)
-        file.flush()
-        module = ir.parse_mlir_module(f"/proc/self/fd/{file.fileno()}", context)
-    module.context = context
-    metadata = dict(options)
-    for stage in ("ttir", "ttgir"):
-        module = stages[stage](module, metadata)
-    stop_after_allocation(module)
-    with contextlib.suppress(Allocated):
-        stages["llir"](module, metadata)
-    shared = module.get_int_attr("ttg.shared" if version() > (3, 2) else "triton_gpu.shared")
-    return int(shared), module.get_int_attr("ttg.tensor_memory_size") or 0
-
-
-def read_source(path: Path, metadata: dict[str, Any]) -> str:
-    import triton
-
-    written_by = metadata.get("triton_version")
-    if written_by != triton.__version__ and (written_by or version() >= (3, 4)):
-        raise Unknown(
-            f"Triton {written_by or 'before 3.4'} wrote its cache entry, and "
-            f"{sys.executable} has Triton {triton.__version__}"
-        )
-    # Before 3.4 there is no .source, but the first stage is the same for every GPU.
-    source_path = path.with_suffix(".source" if version() >= (3, 4) else ".ttir")
-    if not source_path.is_file():
-        raise Unknown(f"its cache entry has no source: {source_path} is missing")
-    return source_path.read_text(encoding="utf-8")
-
-
-def safe_options(given: dict[str, Any]) -> dict[str, Any]:
-    return {name: given[name] for name in OPTIONS if isinstance(given.get(name), int)}
-
-
-def read_options(path: Path, metadata: dict[str, Any]) -> dict[str, Any]:
-    options = safe_options(metadata)
-    # Warp specialisation leaves its total in the metadata.
-    later = path.with_suffix(".ttgir")
-    text = later.read_text(encoding="utf-8") if later.is_file() else ""
-    if warps := re.search(r'\.num-warps" = (\d+)', text):
-        options["num_warps"] = int(warps[1])
-    return options
-
-
-def kernel_key(source: str) -> str:
-    """Equal for the configs of one kernel: where it is defined, and its arguments' types."""
-    place = re.search(r'^#loc = loc\((".*":\d+)', source, re.M)
-    arguments = re.search(r"tt\.func public @(.*)", source)
-    types = re.findall(
-        r"^\w+|(?<=: )(?:!tt\.ptr<\w+>|[a-z]+\d+(?=[ ,)]))", arguments[1] if arguments else ""
-    )
-    return f"{zlib.crc32(f'{place and place[1]}{types}'.encode()):08x}"
-
-
-def read_entry(entry: str) -> tuple[str, dict[str, Any]]:
-    path = Path(entry)
-    if not path.is_file():
-        raise Unknown(f"its cache entry is gone: {entry}")
-    metadata = json.loads(path.read_text(encoding="utf-8-sig"))
-    source, options = read_source(path, metadata), read_options(path, metadata)
-    for name in VARIABLES:
-        os.environ[name] = "1" if metadata.get(name) in ("1", "true") else "0"
-    unnamed = "triton_version" not in metadata
-    if unnamed and allocate(source, options, metadata["target"]["arch"])[0] != metadata["shared"]:
-        raise Unknown(f"another Triton than that of {sys.executable} wrote its cache entry")
-    return source, options
-
-
-def compile_trial(trial: dict[str, Any]) -> dict[str, Any]:
+def kernel_of(trial: dict[str, Any], deadline: float) -> Kernel:
     if "entry" in trial:
-        source, options = read_entry(trial["entry"])
+        kernel = read_entry(trial["entry"], deadline)
     else:
-        source, options = trial["ir"], safe_options(trial["options"])
-    if re.search(r'"ttg\.target"|ttg\.target =', source):
+        kernel = Kernel(trial["ir"], passes.safe_options(trial["options"]), trial["own_arch"])
+    if re.search(r'"ttg\.target"|ttg\.target =', kernel.ir):
         raise Unknown("it is written in Gluon, for one GPU")
     if stages := trial.get("stages"):
-        options["num_stages"] = min(stages, options["num_stages"])
+        kernel.options["num_stages"] = min(stages, kernel.options["num_stages"])
     if stages and trial.get("in_loops"):
-        source = LOOP_STAGES.sub(lambda own: str(min(stages, int(own[0]))), source)
-    shared, columns = allocate(source, options, trial["arch"])
-    return {
-        "shared": shared,
-        "tensor_columns": columns,
-        "warps": options["num_warps"],
-        "key": kernel_key(source),
-        "why_unknown": "",
-    }
+        ir = LOOP_STAGES.sub(lambda own: str(min(stages, int(own[0]))), kernel.ir)
+        kernel = kernel._replace(ir=ir)
+    return kernel
 
 
-def unknown(why: object) -> dict[str, Any]:
-    words = " ".join(str(why).split())[:500].encode(errors="backslashreplace").decode()
-    return {"shared": -1, "tensor_columns": 0, "warps": 0, "key": "", "why_unknown": words}
+def check_that_it_compiles(kernel: Kernel, arch: int, deadline: float) -> None:
+    """An instruction that the GPU lacks, as for bf16 or in inline PTX, fails only in the last
+    stages. Those are slow, so a quick config with the same instructions is tried first."""
+    quick = kernel._replace(options={**kernel.options, **QUICK_OPTIONS})
+    with contextlib.suppress(forks.Failed):
+        forks.call(lambda: passes.assemble(quick, arch), deadline)
+        return
+    forks.call(lambda: passes.assemble(kernel, arch), deadline)
 
 
-def answer_trial(trial: dict[str, Any]) -> dict[str, Any]:
+def allocate_on_target(kernel: Kernel, arch: int, deadline: float) -> Any:
+    import triton
+
+    if why := kernel_source.why_ir_may_differ(kernel.ir):
+        raise Unknown(why)
+    if passes.lacks_fp8(kernel, arch):
+        raise Unsupported("it uses fp8e4nv, which Triton has only from compute capability 8.9 on")
+    if passes.converts_fp8_otherwise(kernel, arch):
+        raise Unknown("Triton converts to fp8e4b15 with other code there; try it with --emulate")
     try:
-        return compile_trial(trial)
-    except Unknown as missing:
-        return unknown(missing)
-    except Exception as error:
-        return unknown(f"Triton could not compile it: {type(error).__name__}: {error}")
+        figures = forks.call(lambda: passes.allocate(kernel, arch), deadline)
+        check_that_it_compiles(kernel, arch, deadline)
+    except forks.Failed as failure:
+        # The GPU is the cause only if the same steps succeed for the kernel's own GPU.
+        check_that_it_compiles(kernel, kernel.arch, deadline)
+        raise Unsupported(f"Triton {triton.__version__} cannot compile it: {failure}") from None
+    return figures
 
 
-def start_worker(trial: dict[str, Any]) -> tuple[int, int]:
-    """Each trial has a process, since a pass that does not know the GPU can abort. Returns its pid,
-    and the pipe that it answers on."""
-    pipe, workers_end = os.pipe()
-    if not (pid := os.fork()):
-        try:
-            signal.alarm(SECONDS_PER_COMPILE)
-            os.write(workers_end, json.dumps(answer_trial(trial)).encode())
-        finally:
-            os._exit(0)
-    os.close(workers_end)
-    return pid, pipe
+def answer_trial(trial: dict[str, Any], deadline: float) -> Answer:
+    try:
+        kernel, arch = kernel_of(trial, deadline), trial["arch"]
+        if arch == kernel.arch:
+            shared, columns = passes.allocate(kernel, arch)
+        else:
+            shared, columns = allocate_on_target(kernel, arch, deadline)
+    except (Unknown, forks.Stopped) as missing:
+        return answer(why_unknown=missing)
+    except Unsupported as cause:
+        return answer(why_unsupported=cause)
+    except forks.Failed as failure:
+        return answer(why_unknown=f"Triton could not compile it: {failure}")
+    return answer(shared, columns, kernel.options["num_warps"])
 
 
-def finish_worker(pid: int, pipe: int) -> dict[str, Any]:
-    with open(pipe, "rb") as file:
-        text = file.read()
-    status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-    if status == -signal.SIGALRM:
-        return unknown(f"Triton did not compile it in {SECONDS_PER_COMPILE} s")
-    return dict(json.loads(text)) if text and not status else unknown("Triton crashed on it")
+def finish_worker(worker: forks.Fork) -> Answer:
+    try:
+        return dict(forks.finish(worker))
+    except forks.Stopped as stop:
+        return answer(why_unknown=stop)
+    except forks.Failed as failure:
+        return answer(why_unknown=f"Triton could not compile it: {failure}")
 
 
-def answers(request: dict[str, Any]) -> Iterator[tuple[int, dict[str, Any]]]:
+def answers(request: dict[str, Any]) -> Iterator[tuple[int, Answer]]:
     trials = request["trials"]
     try:
         for arch in {trial["arch"] for trial in trials}:
-            backend_for(arch).hash()  # runs ptxas once, for its version
+            passes.backend_for(arch).hash()  # runs ptxas once, for its version
     except Exception as error:
         why = f"{sys.executable} has no Triton that can compile it ({error})"
-        yield from ((index, unknown(why)) for index in range(len(trials)))
+        yield from ((index, answer(why_unknown=why)) for index in range(len(trials)))
         return
     signal.alarm(0)
     waiting = list(enumerate(trials))[::-1]
-    running: dict[int, tuple[int, int]] = {}
+    running: dict[int, tuple[int, forks.Fork]] = {}
     pipes = select.poll()
     while waiting or running:
         while waiting and len(running) < request.get("workers", 1):
             index, trial = waiting.pop()
-            pid, pipe = start_worker(trial)
-            running[pipe] = index, pid
-            pipes.register(pipe, select.POLLIN)
+            deadline = time.monotonic() + SECONDS_PER_TRIAL
+            worker = forks.start(functools.partial(answer_trial, trial, deadline), deadline)
+            running[worker.pipe] = index, worker
+            pipes.register(worker.pipe, select.POLLIN)
         for pipe, _ in pipes.poll():
             pipes.unregister(pipe)
-            index, pid = running.pop(pipe)
-            yield index, finish_worker(pid, pipe)
+            index, worker = running.pop(pipe)
+            yield index, finish_worker(worker)
 
 
 def main() -> None:
     # If the caller has been killed, the next answer ends us. Until there is one, the alarm does.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    signal.alarm(2 * SECONDS_PER_COMPILE)
+    signal.alarm(2 * SECONDS_PER_TRIAL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     for name in UNSET_VARIABLES:
         os.environ.pop(name, None)
     request = json.loads(sys.stdin.buffer.read())
     sys.path += request.get("path", [])
+    kernel_source.cells.update(request.get("cells", {}))
     with open(os.dup(1), "w", encoding="ascii", buffering=1) as out:
         print(file=out)  # ends any line that was written as Python started
         for stream in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-        for index, answer in answers(request):
-            print(json.dumps({"trial": index, **answer}), file=out)
-            if request.get("enough") is not None and 0 <= answer["shared"] <= request["enough"]:
+        for index, reply in answers(request):
+            print(json.dumps({"trial": index, **reply}), file=out)
+            if request.get("enough") is not None and 0 <= reply["shared"] <= request["enough"]:
                 break
     os._exit(0)
-
-
-if __name__ == "__main__":
-    main()

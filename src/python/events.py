@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Optional, Union
 
 from . import library
-from .front_end import Uncompiled
-from .trials import Need, Trial, compile_trials
+from .trials import Need, Source, Trial, compile_trials
 
 SHARED_MEMORY = "shared memory"
 LONGEST_VALUE = 80
@@ -32,7 +31,7 @@ class Build(NamedTuple):
 
 
 # A config of an autotuner. It is None where it cannot be had.
-Candidate = Union[Build, Uncompiled, None]
+Candidate = Union[Build, Source, None]
 
 
 class Tuner(NamedTuple):
@@ -88,7 +87,7 @@ def needs_of(cases: list[tuple[Candidate, int]]) -> list[Need]:
     def need_or_trial(config: Candidate, arch: int) -> Union[Need, Trial]:
         if isinstance(config, Build):
             return config.need if config.arch == arch else Trial(config.entry, arch)
-        return Trial(config.source, arch) if config else Need(-1)
+        return Trial(config, arch) if config else Need(-1)
 
     items = [need_or_trial(*case) for case in cases]
     compiled = iter(compile_trials([item for item in items if isinstance(item, Trial)]))
@@ -101,7 +100,7 @@ def fitting_configs(tuner: Tuner, arch: int, fits: Callable[[Need], object]) -> 
     candidates = iter(tuner.candidates())
     while batch := list(itertools.islice(candidates, CONFIGS_PER_CHILD)):
         for need in needs_of([(config, arch) for config in batch]):
-            if need.shared < 0:
+            if not need.is_known():
                 answer = -1
             elif fits(need):
                 return 1
@@ -119,13 +118,19 @@ def announce(build: Build, tuner: Optional[Tuner]) -> None:
     fitting = {
         arch: fitting_configs(tuner, arch, functools.partial(fits_target, arch))
         for arch in targets
-        if tuner and needs[arch].shared >= 0 and not fits_target(arch, needs[arch])
+        if tuner and needs[arch].is_known() and not fits_target(arch, needs[arch])
     }
     why = next((need.why_unknown for need in needs.values() if need.why_unknown), None)
     key, configs = tuner[:2] if tuner else (None, 0)
     library.announce(config_of(build), text(build.entry), key, configs, why)
     for arch, need in needs.items():
-        library.add_target(arch, need.shared, need.tensor_columns, fitting.get(arch, -1))
+        library.add_target(
+            arch,
+            need.shared,
+            need.tensor_columns,
+            fitting.get(arch, -1),
+            need.why_unsupported or None,
+        )
 
 
 def text(path: str) -> str:

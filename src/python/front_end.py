@@ -5,18 +5,13 @@ import copy
 import functools
 import inspect
 import sys
-from typing import Any, NamedTuple
+from typing import Any
 
 from .trials import Source
 
 
 class Stopped(BaseException):
     """Carries the arguments of a compile out of the launch that was about to make it."""
-
-
-class Uncompiled(NamedTuple):
-    arch: int
-    source: Source
 
 
 def stop_at_compile(source: Any, target: Any, options: dict[str, Any], **_: Any) -> None:
@@ -36,7 +31,7 @@ def copy_without_compiler(function: Any) -> Any:
     return outermost
 
 
-def make_ir(source: Any, target: Any, options: dict[str, Any]) -> Uncompiled:
+def make_ir(source: Any, target: Any, options: dict[str, Any]) -> Source:
     """The steps of triton.compile() up to its first stage."""
     from triton._C.libtriton import ir
     from triton.compiler.compiler import make_backend
@@ -58,12 +53,12 @@ def make_ir(source: Any, target: Any, options: dict[str, Any]) -> Uncompiled:
         if hasattr(context, "disable_multithreading"):  # its threads would hang a forked child
             context.disable_multithreading()
     numbers = tuple((name, value) for name, value in vars(parsed).items() if isinstance(value, int))
-    return Uncompiled(target.arch, Source(text, numbers))
+    return Source(text, numbers, target.arch)
 
 
 def run_front_end(function: Any, arguments: Any, keywords: dict[str, Any]) -> Any:
     """For the launch `function.run(*arguments, **keywords)`, gives the kernel if the program has
-    compiled it already, and else an `Uncompiled`."""
+    compiled it already, and else a `Source`."""
     launch = copy_without_compiler(function).run
     if contextvars := sys.modules.get("contextvars"):
         # In a new context, the program's triton.AsyncCompileMode does not take the compile.

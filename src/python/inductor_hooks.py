@@ -32,11 +32,10 @@ class Loading:
         self.is_trial = is_in_trial()
         results = list(autotuner.compile_results)
         builds: list[Candidate] = [self.build_of(result) for result in results]
-        # It may have been picked by benchmarks on this GPU, among configs that we never see.
-        meta = autotuner.inductor_meta
-        is_template = autotuner.heuristic_type.name == "TEMPLATE"
-        tunes = meta.get("max_autotune") or meta.get("max_autotune_gemm")
-        if self.is_trial or (is_template and tunes) or was_tuned_earlier(autotuner):
+        # Inductor picked them for this GPU, or by benchmarks among configs that we never see. So
+        # another GPU may get one that is not here. Only the user's own configs are the same there.
+        is_users = autotuner.heuristic_type.name == "USER_AUTOTUNE"
+        if not is_users or self.is_trial or was_tuned_earlier(autotuner):
             builds.append(None)
         key = hashlib.sha256(autotuner.fn.src.encode()).hexdigest()[:16]
         self.tuner = Tuner(key, len(builds), lambda: builds) if len(builds) > 1 else None

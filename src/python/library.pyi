@@ -30,7 +30,9 @@ def cannot_emulate(kernel: str, why: str) -> None: ...
 def announce(config: str, entry: str, tuner: str | None, configs: int, why: str | None) -> None:
     """Describes the kernel that this thread is about to load, or to refuse."""
 
-def add_target(arch: int, shared: int, tensor_columns: int, fitting_configs: int) -> None:
+def add_target(
+    arch: int, shared: int, tensor_columns: int, fitting_configs: int, why_unsupported: str | None
+) -> None:
     """Adds to that. A negative figure is unknown."""
 
 def withdraw() -> None: ...

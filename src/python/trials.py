@@ -15,6 +15,7 @@ class Source(NamedTuple):
 
     ir: str
     options: tuple[tuple[str, int], ...]
+    arch: int  # the GPU that it ran for
 
 
 class Trial(NamedTuple):
@@ -25,10 +26,14 @@ class Trial(NamedTuple):
 
 
 class Need(NamedTuple):
-    shared: int  # -1 if it is unknown
+    shared: int  # -1 if there is no figure; one of the reasons then says why
     tensor_columns: int = 0
     warps: int = 0
     why_unknown: str = ""
+    why_unsupported: str = ""  # Triton cannot compile it for that GPU
+
+    def is_known(self) -> bool:
+        return self.shared >= 0 or bool(self.why_unsupported)
 
 
 known: dict[Trial, Need] = {}
@@ -50,11 +55,18 @@ def module_path() -> list[str]:
     return [triton_folder, *(folder for folder in sys.path if isinstance(folder, str))]
 
 
+def cells() -> dict[str, str]:
+    """The sources that Triton could read though they have no file, as a notebook's cells."""
+    cache = dict(getattr(sys.modules.get("linecache"), "cache", {}))
+    texts = {name: "".join(e[2]) for name, e in cache.items() if len(e) == 4 and e[1] is None}
+    return {name: text for name, text in texts.items() if re.search("triton|jit|target_info", text)}
+
+
 def as_json(trial: Trial) -> dict[str, Any]:
     kernel = trial.kernel
     fields = {"arch": trial.arch, "stages": trial.stages, "in_loops": trial.in_loops}
     if isinstance(kernel, Source):
-        return {"ir": kernel.ir, "options": dict(kernel.options), **fields}
+        return {"ir": kernel.ir, "options": dict(kernel.options), "own_arch": kernel.arch, **fields}
     return {"entry": kernel, **fields}
 
 
@@ -62,7 +74,12 @@ def ask_child(trials: list[Trial], enough: Optional[int], seconds: Optional[floa
     if not (python := find_interpreter()):
         why = "this program embeds Python, and has no interpreter to compile in"
         return [Need(-1, why_unknown=why)] * len(trials)
-    request = {"trials": list(map(as_json, trials)), "path": module_path(), "enough": enough}
+    request = {
+        "trials": list(map(as_json, trials)),
+        "path": module_path(),
+        "cells": cells(),
+        "enough": enough,
+    }
     deadline = () if seconds is None else (seconds,)
     output, ending = library.ask_child(os.fsencode(python), json.dumps(request), *deadline)
     needs = [Need(-1, why_unknown=f"{ascii(python)[1:-1]} {ending}")] * len(trials)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, Optional
 from . import emulation, events, library, loop_stages
 from .events import Build, Candidate, Refusal, Tuner
 from .faults import attempt, call_or_fault, drop_our_frame
-from .front_end import Uncompiled, run_front_end
-from .trials import Need
+from .front_end import run_front_end
+from .trials import Need, Source
 
 # Set while Inductor loads a kernel: it has its own autotuner, and its own hooks.
 inductor = threading.local()
@@ -84,7 +84,7 @@ def tuner_of(build: Build, run: dict[str, Any], bench: dict[str, Any]) -> Tuner:
         if config.pre_hook:
             return None
         kernel = run_front_end(tuner.fn, arguments, {**keywords, **config.all_kwargs()})
-        return kernel if isinstance(kernel, Uncompiled) else build_of(kernel, "autotuner")
+        return kernel if isinstance(kernel, Source) else build_of(kernel, "autotuner")
 
     def candidates() -> Iterator[Candidate]:
         for config in run.get("pruned_configs") or tuner.prune_configs(keywords):
@@ -130,7 +130,7 @@ def handle_refusal(kernel: Any, load: Load, error: Any) -> bool:
     try:
         if may_lower and is_trial and tuner:
             may_lower = not events.fitting_configs(
-                tuner, build.arch, lambda need: need.shared <= refusal.limit
+                tuner, build.arch, lambda need: 0 <= need.shared <= refusal.limit
             )
         is_searched = may_lower or (is_size and not is_trial)
         fewer = events.find_fewer_stages(build, refusal) if is_searched else events.NOT_COMPILED

@@ -2,6 +2,7 @@ import importlib.metadata
 import importlib.util
 import json
 import os
+import shutil
 import sys
 import textwrap
 from dataclasses import dataclass
@@ -40,6 +41,13 @@ class Triton:
         run = self.python(PROGRAMS / "compile_directly.py", *cases, preload=[], gpus=None)
         assert run.status == 0, run.stderr
         return [Path(line) for line in run.stdout.splitlines()]
+
+    def own_cache(self, *cases):
+        """A cache with only these entries, from the one that the tests share."""
+        cache = self.machine.folder / "cache"
+        for entry in self.entries(*cases):
+            shutil.copytree(entry.parent, cache / entry.parent.name)
+        return cache
 
     def compile(self, *cases):
         return [json.loads(entry.read_text())["shared"] for entry in self.entries(*cases)]
@@ -88,6 +96,11 @@ def triton(machine, tmp_path_factory):
 @pytest.fixture
 def other_triton(machine, tmp_path_factory):
     return find_triton("3.9.0", machine, tmp_path_factory)
+
+
+@pytest.fixture
+def old_triton(machine, tmp_path_factory):
+    return find_triton("3.2.0", machine, tmp_path_factory)
 
 
 def find_python(version):

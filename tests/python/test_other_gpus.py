@@ -1,7 +1,7 @@
 """A Triton kernel's bytes on a target are those that Triton's compiler gives it there."""
 
 import json
-import shutil
+import re
 from pathlib import Path
 
 import pytest
@@ -15,20 +15,12 @@ def launch(stages):
     return f"matmul[grid](*arguments(), 128, 256, 64, num_warps=8, num_stages={stages})"
 
 
-def own_cache(triton, *cases):
-    """A cache with only these entries, from the one that the tests share."""
-    cache = triton.machine.folder / "cache"
-    for entry in triton.entries(*cases):
-        shutil.copytree(entry.parent, cache / entry.parent.name)
-    return cache
-
-
 @pytest.mark.parametrize("case", ["matmul,fp16,64,64,32,4,3", "attention,fp16,64,16,32,4,3"])
 def test_scan_equals_a_direct_compile(any_triton, case):
     """`tools/bench triton` does the same for larger kernels, on every kind of GPU."""
     archs = [75, 89, 90] + [100] * (any_triton.version != "3.2.0")
     direct = any_triton.compile(*(f"{case},{arch}" for arch in archs))
-    cache = own_cache(any_triton, f"{case},90")
+    cache = any_triton.own_cache(f"{case},90")
     [kernel] = any_triton.json("scan", cache, f"--targets={','.join(map(str, archs))}")
     assert pick(kernel["targets"], "requested_bytes") == direct
     assert len(set(direct)) > 1
@@ -42,7 +34,7 @@ def test_same_verdict_live_from_the_log_and_from_the_cache(any_triton, stages, t
     if status:
         live.says("not-portable", "compiled for it, it needs 147,456 B, 46,080 over")
     flags = ["--targets=rtx4090", "--fail-on=error"]
-    cache = own_cache(any_triton, f"matmul,fp16,128,256,64,8,{stages},90")
+    cache = any_triton.own_cache(f"matmul,fp16,128,256,64,8,{stages},90")
     [row] = any_triton.json(
         "report", any_triton.run(launch(stages)).log.path, *flags, status=status
     )["shapes"]
@@ -60,10 +52,6 @@ def test_autotuned_kernel_is_portable_if_any_config_fits(triton, fewest, status)
     flags = ["--targets=rtx4090", "--fail-on=not-portable"]
     assert triton.run(source, TARGETS="rtx4090", FAIL_ON="not-portable").status == status
     triton.tool("report", triton.run(source).log.path, *flags, status=status)
-    cache = own_cache(triton, *(f"matmul,fp16,128,256,64,8,{stages},90" for stages in (4, fewest)))
-    assert (
-        "another config fits" in triton.tool("scan", cache, *flags, status=status).stdout
-    ) != bool(status)
 
 
 def test_config_that_cannot_be_compiled_out_of_turn_leaves_it_unknown(triton):
@@ -77,11 +65,6 @@ def test_config_that_cannot_be_compiled_out_of_turn_leaves_it_unknown(triton):
     triton.tool("report", run.log.path, "--fail-on=error", status=2)
 
 
-def test_another_kernel_that_fits_acquits_nothing(triton):
-    cache = own_cache(triton, "matmul,fp16,128,256,64,8,4,90", "matmul,fp32,64,64,32,4,3,90")
-    triton.tool("scan", cache, "--targets=rtx4090", "--fail-on=not-portable", status=86)
-
-
 def why_unknown(machine, cache, python, env):
     flags = ["scan", cache, "--targets=t4", f"--python={python}"]
     run = machine.tool(*flags, "--fail-on=error", "--format=json", env=env, status=2)
@@ -93,7 +76,7 @@ def why_unknown(machine, cache, python, env):
 
 def test_what_is_missing_is_named(triton, other_triton):
     machine, python = triton.machine, triton.executable
-    cache = own_cache(triton, "matmul,fp16,64,64,32,4,3,90")
+    cache = triton.own_cache("matmul,fp16,64,64,32,4,3,90")
     assert "cannot run /none: No such file" in why_unknown(machine, cache, "/none", triton.env)
     assert "has no Triton" in why_unknown(machine, cache, python, {"PYTHONPATH": ""})
     assert "Triton 3.6.0 wrote its cache entry" in why_unknown(
@@ -127,7 +110,7 @@ def set_traps(folder):
 
 
 def test_scan_runs_no_code_from_the_cache_and_writes_nothing(triton):
-    cache = own_cache(triton, "matmul,fp16,64,64,32,4,3,90")
+    cache = triton.own_cache("matmul,fp16,64,64,32,4,3,90")
     [entry] = cache.glob("*/matmul.json")
     set_traps(entry.parent)
     before = sorted(cache.rglob("*"))
@@ -173,3 +156,11 @@ def test_scan_gives_up_on_a_python_that_does_not_answer(machine, fast_clock, scr
     run = machine.tool("scan", entry.parent, *flags, status=2, **fast_clock(60))
     assert words in run.stderr
     assert not Path("/proc", (machine.folder / "pid").read_text().strip()).exists()
+
+
+def test_what_is_left_of_a_triton_entry_is_net_of_its_dynamic_bytes(triton):
+    cache = triton.own_cache("matmul,fp16,128,256,64,8,4,90")
+    text = triton.tool("scan", cache, "--targets=rtx4090,a100").stdout
+    # The target, its dynamic bytes, and what is left without an opt-in and with one.
+    rows = re.findall(r"^(sm_\d+) +\S+ +0 +(\S+) +\d+ +(\S+) +(\S+)", text, re.M)
+    assert sorted(rows) == [("sm_80", "147,456", "0", "19,456"), ("sm_89", "147,456", "0", "0")]

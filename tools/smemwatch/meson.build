@@ -110,6 +110,7 @@ command_sources = files(
   'binaries/names.c',
   'binaries/triton_files.c',
   'binaries/triton_targets.c',
+  'binaries/triton_tuning.c',
   'cli/arguments.c',
   'cli/help.c',
   'cli/manual.c',

@@ -60,8 +60,12 @@ static void say_what_was_found(const struct inventory *inventory)
         say("note: skipped %s file%s that %s not code", SMW_N(inventory->other_files),
             smw_plural((int64_t)inventory->other_files),
             inventory->other_files == 1 ? "is" : "are");
+    if (inventory->tried_candidates)
+        say("note: left out %s kernel%s that Inductor's max-autotune only tried",
+            SMW_N(inventory->tried_candidates), smw_plural((int64_t)inventory->tried_candidates));
     say_skipped(inventory);
-    if (!inventory->kernels.count && !inventory->skipped.count && !inventory->refused_files)
+    if (!inventory->kernels.count && !inventory->skipped.count && !inventory->refused_files &&
+        !inventory->tried_candidates)
         say("no CUDA kernel was found. One that is in another library, is compiled at run time, or "
             "is embedded as plain data, as cuFFT's are, does not show");
 }

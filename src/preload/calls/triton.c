@@ -12,20 +12,23 @@
 static SMW_THREAD_LOCAL const char *announced_config;
 static SMW_THREAD_LOCAL struct smw_triton *announced;
 
-static const char *keep(const char *text)
+const char *smw_keep_for_triton(const char *text)
 {
-    return text ? smw_keep_string(text) : NULL;
+    if (!text)
+        return NULL;
+    smw_lock();
+    const char *kept = smw_keep_string(text);
+    smw_unlock();
+    return kept;
 }
 
 void smw_announce_triton(const char *config, struct smw_triton triton)
 {
     smw_withdraw_triton();
-    smw_lock();
-    announced_config = keep(config);
-    triton.cache_entry = keep(triton.cache_entry);
-    triton.autotuner = keep(triton.autotuner);
-    triton.why_unknown = keep(triton.why_unknown);
-    smw_unlock();
+    announced_config = smw_keep_for_triton(config);
+    triton.cache_entry = smw_keep_for_triton(triton.cache_entry);
+    triton.autotuner = smw_keep_for_triton(triton.autotuner);
+    triton.why_unknown = smw_keep_for_triton(triton.why_unknown);
     if ((announced = malloc(sizeof *announced)))
         *announced = triton;
 }

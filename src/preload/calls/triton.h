@@ -8,6 +8,8 @@
 void smw_announce_triton(const char *config, struct smw_triton triton);
 /* To fill in its figures; NULL if there is none. */
 struct smw_triton *smw_announced_triton(void);
+/* A copy of the text that lives as long as the process. NULL stays NULL. */
+const char *smw_keep_for_triton(const char *text);
 void smw_withdraw_triton(void);
 /* Gives the announcement, which then lives as long as the process. All zeros if there is none. */
 struct smw_build smw_take_triton_build(void);

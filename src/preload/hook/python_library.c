@@ -185,7 +185,8 @@ static int32_t known(int figure)
 FUNCTION(add_target)
 {
     int arch, shared_bytes, tensor_columns, fitting_configs;
-    if (!TAKE("iiii", &arch, &shared_bytes, &tensor_columns, &fitting_configs))
+    const char *why_unsupported;
+    if (!TAKE("iiiiz", &arch, &shared_bytes, &tensor_columns, &fitting_configs, &why_unsupported))
         return NULL;
     struct smw_triton *triton = smw_announced_triton();
     if (triton && gpu_numbered(arch)) {
@@ -193,6 +194,7 @@ FUNCTION(add_target)
         triton->bytes.on[row] = known(shared_bytes);
         triton->tensor_columns.on[row] = tensor_columns ? tensor_columns : SMW_UNKNOWN;
         triton->fitting_configs.on[row] = known(fitting_configs);
+        triton->why_unsupported[row] = smw_keep_for_triton(why_unsupported);
     }
     return GIVE("");
 }

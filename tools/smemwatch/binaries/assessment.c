@@ -44,7 +44,7 @@ static struct smw_grant grant_on(const struct assessment *assessment, const stru
                                                  : known_bytes(assessment->kernel),
                                   SMW_NO_CARVEOUT,
                                   SMW_CACHE_NONE,
-                                  SMW_MODE_DEFAULT};
+                                  outcome.mode};
     return outcome.spare_bytes < 0 || outcome.verdict == SMW_VERDICT_UNSUPPORTED ||
                    assessment->kernel->kind == PTX_ONLY
                ? smw_no_grant
@@ -63,7 +63,19 @@ struct room room_on(const struct assessment *assessment, const struct smw_outcom
         return (struct room){SMW_UNKNOWN, SMW_UNKNOWN};
     int64_t static_bytes = least_static_bytes(assessment->kernel);
     return (struct room){at_least_0(smw_gpu_default_block_bytes(gpu) - static_bytes),
-                         at_least_0(gpu->max_block_bytes - static_bytes)};
+                         at_least_0(smw_gpu_block_limit(gpu, outcome->mode) - static_bytes)};
+}
+
+struct room room_left_on(const struct assessment *assessment, const struct smw_outcome *outcome)
+{
+    struct room room = room_on(assessment, outcome);
+    if (!outcome->triton || room.plain_bytes == SMW_UNKNOWN)
+        return room;
+    int64_t taken = outcome->triton->bytes.on[outcome->gpu - smw_gpus];
+    if (taken == SMW_UNKNOWN)
+        return (struct room){SMW_UNKNOWN, SMW_UNKNOWN};
+    return (struct room){at_least_0(room.plain_bytes - taken),
+                         at_least_0(room.opt_in_bytes - taken)};
 }
 
 static void choose_threads(struct assessment *assessment, const struct smw_gpu *gpu, int threads)
@@ -95,6 +107,8 @@ static void judge_own_gpu(struct assessment *assessment, int threads, const stru
     }
     if (assessment->own.another_config_fits)
         assessment->findings |= SMW_BIT(SMW_CONFIG_SKIPPED);
+    else if (assessment->own.reason == SMW_CONFIGS_NOT_KNOWN)
+        assessment->unjudged |= SMW_BIT(SMW_OVER_DEVICE_LIMIT);
     else if (smw_over_bytes(&assessment->own) > 0)
         assessment->findings |= SMW_BIT(SMW_OVER_DEVICE_LIMIT);
     else if (is_large)

@@ -66,6 +66,8 @@ struct room {
 };
 /* Both are SMW_UNKNOWN for PTX, and where the outcome has no figures. */
 struct room room_on(const struct assessment *assessment, const struct smw_outcome *outcome);
+/* The same, less the dynamic bytes that a Triton kernel is known to take. */
+struct room room_left_on(const struct assessment *assessment, const struct smw_outcome *outcome);
 
 static inline size_t kernels_with_code(const struct library *library, const struct smw_gpu *gpu)
 {

@@ -45,6 +45,11 @@ static bool is_worth_reading(const struct item *item, const struct contents *hea
     return looks_like_code(head->bytes, head->size) && !is_32_bit;
 }
 
+static size_t count_found(const struct inventory *inventory)
+{
+    return inventory->kernels.count + inventory->skipped.count + inventory->tried_candidates;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): to DEEPEST_ZIP */
 static bool read_item(struct collection *collection, const struct item *item);
 
@@ -123,12 +128,10 @@ static bool read_item(struct collection *collection, const struct item *item)
                read_metadata(inventory, item, has_cubin ? &other : NULL);
     }
     if (has_ending(item, ".cubin") && find_sibling(&inventory->arena, item, ".json", &other)) {
-        size_t first = inventory->kernels.count;
-        size_t skipped = inventory->skipped.count;
+        size_t before = count_found(inventory);
         if (!read_metadata(inventory, &other, item))
             return false;
-        return inventory->kernels.count > first || inventory->skipped.count > skipped ||
-               read_code(collection, item);
+        return count_found(inventory) > before || read_code(collection, item);
     }
     bool is_by_product = has_ending(item, ".ptx") || has_ending(item, ".hsaco");
     if (is_by_product && !item->is_named && has_triton_metadata(inventory, item))
@@ -160,7 +163,7 @@ void collect(struct inventory *inventory, const struct files *files)
         total_bytes += (*file)->status.st_size;
     FOR_EACH (file, files->list) {
         size_t before = inventory->kernels.count;
-        size_t skipped = inventory->skipped.count;
+        size_t found = count_found(inventory);
         show_progress(done_bytes, total_bytes);
         done_bytes += (*file)->status.st_size;
         if (!read_file(&collection, *file)) {
@@ -168,8 +171,7 @@ void collect(struct inventory *inventory, const struct files *files)
             inventory->kernels.count = before;
             complain("cannot scan %s", smw_text_string(&inventory->trouble));
             inventory->refused_files++;
-        } else if ((*file)->is_named && files->list.count > 1 &&
-                   inventory->kernels.count == before && inventory->skipped.count == skipped) {
+        } else if ((*file)->is_named && files->list.count > 1 && count_found(inventory) == found) {
             say("note: no CUDA kernel shows in %s", (*file)->path);
         }
     }

@@ -159,6 +159,7 @@ void free_inventory(struct inventory *inventory)
 {
     free(inventory->kernels.items);
     free(inventory->skipped.items);
+    free(inventory->tunings.items);
     smw_text_free(&inventory->trouble);
     arena_free(&inventory->arena);
 }

@@ -27,6 +27,26 @@ enum dynamic_array {
     HAS_DYNAMIC_ARRAY,
 };
 
+/* Where an entry of a Triton cache comes from. Equal texts have equal pointers. */
+struct triton_origin {
+    const char *name;           /* the cache's folder, and the function's name */
+    const char *function;       /* its file and line, and the types that its arguments point to */
+    bool is_in_inductors_file;  /* it can still be the user's kernel, which Inductor has copied */
+    bool is_picked_by_inductor; /* Inductor wrote it, and chose its configs for the real GPU */
+};
+
+struct tuned_config {
+    const char *options; /* as in a kernel's `config` */
+    bool has_run;
+};
+
+/* What one call of a Triton autotuner tried. */
+struct tuning {
+    const char *name; /* as in the origin of its entries */
+    struct tuned_config *items;
+    size_t count;
+};
+
 /* One build of a kernel: its code for one architecture. */
 struct compiled {
     const char *file; /* "libk.a(k.o)" for a member of an archive */
@@ -47,6 +67,7 @@ struct compiled {
     int32_t cluster_blocks;
     const char *config;        /* of Triton's: the options, since its cache has no constexprs */
     struct smw_triton *triton; /* NULL for any other */
+    const struct triton_origin *origin; /* NULL unless it has Triton's metadata */
     /* Static arrays that have no place yet: some of an unlinked kernel's, and all of PTX's. */
     int32_t pending_bytes;
 };
@@ -66,6 +87,8 @@ struct inventory {
     struct arena arena;
     LIST_OF(struct compiled) kernels;
     LIST_OF(struct skipped) skipped;
+    LIST_OF(struct tuning) tunings;
+    size_t tried_candidates;    /* of Inductor's max-autotune, which are not among the kernels */
     size_t refused_files;       /* that could not be read, and of which it has no kernel */
     size_t other_files;         /* in folders and zip files, that are not code */
     const char *file, *library; /* that is being read */

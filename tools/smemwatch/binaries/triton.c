@@ -1,8 +1,7 @@
 /* Reads the metadata that Triton keeps beside each kernel in its cache. */
-#include <stdlib.h>
-#include <yajl/yajl_tree.h>
+#include "binaries/triton.h"
 
-#include "binaries/inventory.h"
+#include <stdlib.h>
 
 enum {
     /* yajl frees its tree by recursion. Triton's has a few dozen brackets. */
@@ -32,14 +31,14 @@ static yajl_val target_part(yajl_val metadata, const char *key, size_t index)
     return member(target, key);
 }
 
-static const char *config_of(struct inventory *inventory, yajl_val metadata)
+const char *options_in(struct inventory *inventory, yajl_val object)
 {
     static const char *const options[] = {"num_warps", "num_stages"};
     struct smw_text config = {0};
     for (size_t i = 0; i < SMW_COUNT(options); i++)
-        if (count_of(member(metadata, options[i])) != SMW_UNKNOWN)
+        if (count_of(member(object, options[i])) != SMW_UNKNOWN)
             smw_text_addf(&config, "%s%s=%d", config.length ? ", " : "", options[i],
-                          count_of(member(metadata, options[i])));
+                          count_of(member(object, options[i])));
     return arena_text(&inventory->arena, &config);
 }
 
@@ -94,7 +93,7 @@ static bool take_metadata(struct inventory *inventory, const char *path, yajl_va
         /* Under SMEMWATCH_EMULATE, the cubin is for another GPU than the bytes are. */
         if (arch > 0 && (arch & 0xffff) != kernel->arch.number)
             kernel->arch = (struct smw_arch){arch & 0xffff, '\0'};
-        kernel->config = config_of(inventory, metadata);
+        kernel->config = options_in(inventory, metadata);
         kernel->triton = describe(inventory, path, metadata, kernel);
     }
     return true;
@@ -106,14 +105,19 @@ bool looks_like_triton(const char *bytes, size_t size)
            memmem(bytes, size, "\"shared\"", strlen("\"shared\""));
 }
 
-bool read_triton(struct inventory *inventory, const char *path, const char *json, Elf *cubin)
+yajl_val parse_triton_json(const char *json)
 {
     if (smw_starts_with(json, SMW_BYTE_ORDER_MARK))
         json += strlen(SMW_BYTE_ORDER_MARK);
     size_t brackets = 0;
     for (const char *next = json; (next = strpbrk(next, "[{")); next++)
         brackets++;
-    yajl_val metadata = brackets <= MOST_BRACKETS ? yajl_tree_parse(json, NULL, 0) : NULL;
+    return brackets <= MOST_BRACKETS ? yajl_tree_parse(json, NULL, 0) : NULL;
+}
+
+bool read_triton(struct inventory *inventory, const char *path, const char *json, Elf *cubin)
+{
+    yajl_val metadata = parse_triton_json(json);
     if (!metadata && cubin && strstr(json, "\"num_warps\""))
         return refuse(inventory, "Triton's metadata is cut off, or is not JSON");
     if (!metadata && (cubin || looks_like_triton(json, strlen(json))))

@@ -1,7 +1,9 @@
 #include "binaries/triton_files.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 
+#include "binaries/triton_tuning.h"
 #include "cli/limits.h"
 
 #define KEY_IN_UTF_16 "n\0u\0m\0_\0w\0a\0r\0p\0s"
@@ -30,14 +32,17 @@ static bool read_json(struct inventory *inventory, const struct item *metadata,
                     LARGEST_METADATA_MIB);
     if (json->bytes && memmem(json->bytes, json->size, KEY_IN_UTF_16, sizeof KEY_IN_UTF_16 - 1))
         return skip(inventory, "Triton's metadata is UTF-16; save it as UTF-8");
-    size_t found = inventory->kernels.count + inventory->skipped.count;
+    size_t first = inventory->kernels.count;
+    size_t skipped = inventory->skipped.count;
     char *text = must_have(strndup(json->bytes ? json->bytes : "", json->size));
     bool is_read = read_triton(inventory, metadata->zip ? NULL : metadata->name, text, cubin);
+    if (fnmatch("*" TUNING_RECORD_ENDING, metadata->name, 0) == 0)
+        read_tuning_record(inventory, metadata, text);
     free(text);
-    if (is_read && !cubin && inventory->kernels.count + inventory->skipped.count == found &&
-        has_triton_ir(inventory, metadata))
+    if (is_read && !cubin && inventory->kernels.count == first &&
+        inventory->skipped.count == skipped && has_triton_ir(inventory, metadata))
         skip(inventory, NO_METADATA);
-    return is_read;
+    return is_read && read_origin(inventory, metadata, first);
 }
 
 bool read_metadata(struct inventory *inventory, const struct item *metadata,

@@ -1,4 +1,5 @@
-/* Compiles an inventory's Triton kernels for the targets, and groups them into configs. */
+/* Compiles an inventory's Triton kernels for the targets, and works out whether an autotuner would
+ * drop an entry that does not fit. */
 #pragma once
 
 #include "binaries/inventory.h"

@@ -44,6 +44,8 @@ void weigh_outcome(struct verdict_counts *counts, enum smw_verdict *verdict,
         *verdict = outcome->verdict;
     if (outcome->verdict == SMW_VERDICT_UNKNOWN && outcome->triton && !counts->unknown.gpu)
         counts->unknown = *outcome;
+    if (outcome->reason == SMW_TRITON_CANNOT_COMPILE && !counts->uncompilable.gpu)
+        counts->uncompilable = *outcome;
 }
 
 static size_t refused(const struct verdict_counts *counts)
@@ -82,6 +84,10 @@ void add_verdict_counts(struct smw_text *out, const struct smw_gpu *gpu,
             smw_text_addf(out, "%s%s %s", out->length > start ? ", " : " (", SMW_N(parts[i].count),
                           parts[i].words);
     smw_text_add(out, out->length > start ? ")" : "");
+    if (counts->uncompilable.gpu) {
+        smw_text_add(out, "; the first that is unsupported: ");
+        smw_add_reason(out, &counts->uncompilable);
+    }
     if (counts->unknown.gpu) {
         smw_text_add(out, "; ");
         smw_add_reason(out, &counts->unknown);

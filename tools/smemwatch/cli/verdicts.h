@@ -16,7 +16,8 @@ void put_target_number(struct fields *fields, const struct smw_gpu *gpu, const c
 struct verdict_counts {
     size_t kernels[SMW_VERDICT_COUNT];
     size_t prebuilt;
-    struct smw_outcome unknown; /* the first of Triton's that is; its GPU is NULL if none is */
+    /* The first of Triton's that are; the GPU is NULL where none is. */
+    struct smw_outcome unknown, uncompilable;
 };
 
 /* Folds one of a kernel's launches or builds into the verdict that stands for them all. */

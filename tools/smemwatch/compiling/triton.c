@@ -20,7 +20,7 @@ enum {
 };
 
 struct trial {
-    struct triton_kernel *kernel;
+    struct smw_triton *triton;
     const struct smw_gpu *gpu;
     bool is_answered;
 };
@@ -35,7 +35,7 @@ static struct smw_text write_request(const trial_list *trials)
     smw_text_addf(&text, "{\"workers\":%d,\"trials\":[", workers);
     FOR_EACH (trial, *trials) {
         smw_text_add(&text, trial == trials->items ? "{\"entry\":" : ",{\"entry\":");
-        smw_add_json_string(&text, trial->kernel->triton->cache_entry);
+        smw_add_json_string(&text, trial->triton->cache_entry);
         smw_text_addf(&text, ",\"arch\":%d}", smw_gpu_number(trial->gpu));
     }
     smw_text_add(&text, "]}");
@@ -61,16 +61,19 @@ static const char *string_in(yajl_val answer, const char *key, struct arena *are
 
 static void take_answer(struct trial *trial, yajl_val answer, struct arena *arena)
 {
-    struct smw_triton *triton = trial->kernel->triton;
+    struct smw_triton *triton = trial->triton;
+    ptrdiff_t row = trial->gpu - smw_gpus;
     int32_t bytes = number_in(answer, "shared");
+    const char *why_unsupported = string_in(answer, "why_unsupported", arena);
     trial->is_answered = true;
-    if (bytes < 0) {
+    if (why_unsupported[0]) {
+        triton->why_unsupported[row] = why_unsupported;
+    } else if (bytes < 0) {
         triton->why_unknown = string_in(answer, "why_unknown", arena);
-        return;
+    } else {
+        triton->bytes.on[row] = bytes;
+        triton->tensor_columns.on[row] = number_in(answer, "tensor_columns");
     }
-    triton->bytes.on[trial->gpu - smw_gpus] = bytes;
-    triton->tensor_columns.on[trial->gpu - smw_gpus] = number_in(answer, "tensor_columns");
-    trial->kernel->key = string_in(answer, "key", arena);
 }
 
 struct progress {
@@ -155,7 +158,7 @@ static void ask(trial_list *trials, const char *python, struct arena *arena)
     const char *why = arena_text(arena, &text);
     FOR_EACH (trial, *trials)
         if (!trial->is_answered)
-            trial->kernel->triton->why_unknown = why;
+            trial->triton->why_unknown = why;
 }
 
 void compile_for_targets(triton_kernels *kernels, smw_gpu_set targets, const char *python,
@@ -163,9 +166,9 @@ void compile_for_targets(triton_kernels *kernels, smw_gpu_set targets, const cha
 {
     trial_list trials = {0};
     FOR_EACH (kernel, *kernels)
-        SMW_FOR_GPUS (gpu, kernel->triton->cache_entry ? targets : 0)
-            if (kernel->triton->bytes.on[gpu - smw_gpus] == SMW_UNKNOWN)
-                APPEND(trials, (struct trial){kernel, gpu, false});
+        SMW_FOR_GPUS (gpu, (*kernel)->cache_entry ? targets : 0)
+            if (!smw_triton_is_known(*kernel, gpu))
+                APPEND(trials, (struct trial){*kernel, gpu, false});
     if (trials.count)
         ask(&trials, python ? python : "python3", arena);
     free(trials.items);
@@ -173,38 +176,37 @@ void compile_for_targets(triton_kernels *kernels, smw_gpu_set targets, const cha
 
 static int by_autotuner(const void *left, const void *right)
 {
-    return ORDER((uintptr_t)((const struct triton_kernel *)left)->triton->autotuner,
-                 (uintptr_t)((const struct triton_kernel *)right)->triton->autotuner);
+    return ORDER((uintptr_t)(*(struct smw_triton *const *)left)->autotuner,
+                 (uintptr_t)(*(struct smw_triton *const *)right)->autotuner);
 }
 
-static void compare_on(const struct triton_kernel *configs, size_t count, const struct smw_gpu *gpu)
+static void compare_on(struct smw_triton *const *configs, size_t count, const struct smw_gpu *gpu)
 {
     ptrdiff_t row = gpu - smw_gpus;
     bool one_fits = false;
     bool none_fits = false; /* as a process has seen */
     int32_t known = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct smw_triton *triton = configs[i].triton;
-        one_fits |= triton->fitting_configs.on[row] > 0 ||
-                    smw_config_fits(gpu, triton->bytes.on[row], triton->tensor_columns.on[row]);
+        const struct smw_triton *triton = configs[i];
+        one_fits |= triton->fitting_configs.on[row] > 0 || smw_triton_fits(triton, gpu);
         none_fits |= triton->fitting_configs.on[row] == 0;
-        known += triton->bytes.on[row] != SMW_UNKNOWN;
+        known += smw_triton_is_known(triton, gpu);
     }
     for (size_t i = 0; i < count; i++) {
-        struct smw_triton *triton = configs[i].triton;
+        struct smw_triton *triton = configs[i];
         if (triton->fitting_configs.on[row] == SMW_UNKNOWN &&
             (one_fits || none_fits || known >= triton->autotuner_configs))
             triton->fitting_configs.on[row] = one_fits;
     }
 }
 
-void compare_configs(triton_kernels *kernels, smw_gpu_set targets)
+void compare_configs(triton_kernels *kernels)
 {
     SORT(*kernels, by_autotuner);
     for (size_t first = 0, end = 0; first < kernels->count; first = end) {
         while (end < kernels->count && !by_autotuner(&kernels->items[first], &kernels->items[end]))
             end++;
-        SMW_FOR_GPUS (gpu, kernels->items[first].triton->autotuner ? targets : 0)
+        SMW_FOR_GPUS (gpu, kernels->items[first]->autotuner ? UINT32_MAX : 0)
             compare_on(&kernels->items[first], end - first, gpu);
     }
 }

@@ -12,16 +12,11 @@
             0, false                                                                               \
     }
 
-struct triton_kernel {
-    struct smw_triton *triton;
-    const char *key; /* set if it was compiled: the same for the configs of one kernel */
-};
-
-typedef LIST_OF(struct triton_kernel) triton_kernels;
+typedef LIST_OF(struct smw_triton *) triton_kernels;
 
 /* Fills in the bytes that they lack, or else why those are unknown. `python` may be NULL. */
 void compile_for_targets(triton_kernels *kernels, smw_gpu_set targets, const char *python,
                          struct arena *arena);
 /* Tells each autotuned kernel whether a config of its autotuner fits, where that was not known. It
  * reorders them. */
-void compare_configs(triton_kernels *kernels, smw_gpu_set targets);
+void compare_configs(triton_kernels *kernels);

@@ -63,6 +63,10 @@ static void add_own_findings(struct smw_text *out, const struct assessment *buil
         begin_clause(out);
         smw_text_add(out, "another config fits its own GPU");
     }
+    if (build->own.reason == SMW_CONFIGS_NOT_KNOWN) {
+        begin_clause(out);
+        smw_text_add(out, "too large for its own GPU, but may be a dropped config");
+    }
     if (findings & SMW_BIT(SMW_OVER_BUDGET)) {
         begin_clause(out);
         smw_text_addf(out, "%s over the budget",
@@ -128,7 +132,7 @@ static void add_figures(struct columns *table, const struct kernel_row *row,
         add_figure(table,
                    row->targets ? kernel->triton->bytes.on[gpu - smw_gpus] : kernel->dynamic_bytes);
     add_figure(table, kernel->registers);
-    struct room room = room_on(build, &row->outcome);
+    struct room room = room_left_on(build, &row->outcome);
     add_figure(table, room.plain_bytes);
     add_figure(table, room.opt_in_bytes);
     add_cell(table, "%s%s", build->threads_are_assumed ? "~" : "", smw_figure(build->threads).text);

@@ -173,17 +173,12 @@ static void print_legend(const struct assessments *all)
 {
     bool has_kind[TRITON + 1] = {0};
     bool cannot_link = false;
-    bool has_configs = false;
     FOR_EACH (build, *all) {
         has_kind[build->kernel->kind] = true;
-        has_configs |= build->kernel->triton && build->kernel->triton->autotuner;
         cannot_link |= build->own.reason == SMW_PAST_STATIC_LIMIT;
     }
     puts("Left is the dynamic bytes that a launch can add. Blocks are predicted; ~ is an assumed "
          "block.");
-    if (has_configs)
-        puts("A cache does not say what is autotuned, so the entries of one Triton function with "
-             "the same argument types are taken for its configs.");
     if (cannot_link)
         puts("The linker refuses over 48 KiB of static bytes: make them dynamic, and opt in.");
     if (has_kind[PTX_ONLY])

@@ -221,6 +221,8 @@ static void take_triton(struct intake *intake, const struct smw_fields *fields)
     triton->cache_entry = arena_string(arena, triton->cache_entry);
     triton->autotuner = arena_string(arena, triton->autotuner);
     triton->why_unknown = arena_string(arena, triton->why_unknown);
+    for (size_t row = 0; row < smw_gpu_count; row++)
+        triton->why_unsupported[row] = arena_string(arena, triton->why_unsupported[row]);
     intake->has_triton = true;
 }
 

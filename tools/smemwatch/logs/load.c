@@ -195,11 +195,11 @@ static void complete_triton_kernels(struct digest *digest)
     triton_kernels kernels = {0};
     FOR_EACH (kernel, digest->kernels)
         if ((*kernel)->record.build.triton && !(*kernel)->is_hidden)
-            APPEND(kernels, (struct triton_kernel){(*kernel)->record.build.triton, NULL});
+            APPEND(kernels, (*kernel)->record.build.triton);
     /* The processes of a `run` have had Triton compile for its targets, if they could. */
     if (digest->goals.are_flags)
         compile_for_targets(&kernels, digest->goals.targets, digest->python, &digest->arena);
-    compare_configs(&kernels, UINT32_MAX);
+    compare_configs(&kernels);
     free(kernels.items);
 }
 

@@ -56,8 +56,10 @@ struct prospect row_prospect(const struct row *row, const struct smw_gpu *gpu)
     struct smw_request request;
     if (prospect.outcome.spare_bytes >= 0 && prospect.outcome.verdict != SMW_VERDICT_UNSUPPORTED &&
         row_request(row, &request)) {
-        if (prospect.outcome.triton)
+        if (prospect.outcome.triton) {
             request.shared_bytes = prospect.outcome.requested_bytes;
+            request.mode = prospect.outcome.mode;
+        }
         prospect.grant = smw_grant(gpu, &request);
         prospect.headroom_bytes = smw_headroom(gpu, request);
     }

@@ -33,20 +33,36 @@ static bool check_every_input(const struct question *question, const void *input
     return binaries->all->count || lacks(question, "there is no kernel to judge");
 }
 
+/* The outcome that leaves the code open: a target's for not-portable, and else its own GPU's. */
+static struct smw_outcome first_unknown(const struct assessment *build, smw_codes code)
+{
+    SMW_FOR_GPUS (gpu, code == SMW_BIT(SMW_NOT_PORTABLE) ? build->targets : 0)
+        if (outcome_on(build, gpu).verdict == SMW_VERDICT_UNKNOWN)
+            return outcome_on(build, gpu);
+    return build->own;
+}
+
 /* A binary has no record of findings, so a kernel's figures are all the evidence that there is. */
 static bool check_figures(const struct question *question, const void *input)
 {
-    const struct compiled *first = NULL;
+    const struct assessment *build = NULL;
     size_t count = 0;
     FOR_EACH (assessment, *((const struct binaries *)input)->all)
         if (assessment->unjudged & ~assessment->ignored & question->code && !count++)
-            first = assessment->kernel;
-    if (!first)
+            build = assessment;
+    if (!build)
         return true;
-    if (first->triton && first->triton->why_unknown)
-        return lacks(
-            question, "%s Triton kernel%s could not be compiled for the targets; of %s, %s",
-            SMW_N(count), smw_plural((int64_t)count), first->file, first->triton->why_unknown);
+    const struct compiled *first = build->kernel;
+    struct smw_outcome outcome = first_unknown(build, question->code);
+    if (outcome.triton) {
+        struct smw_text reason = {0};
+        smw_add_reason(&reason, &outcome);
+        lacks(question, "%s Triton kernel%s not judged; for %s on sm_%d, %s", SMW_N(count),
+              count == 1 ? " was" : "s were", first->file, smw_gpu_number(outcome.gpu),
+              smw_text_string(&reason));
+        smw_text_free(&reason);
+        return false;
+    }
     if (first->is_beside_cubins)
         return lacks(question,
                      "a target would compile %s in %s from PTX, which gives only a lower bound "

@@ -1,0 +1,15 @@
+"""Starts the child that compiles. child.c passes the name and the source of each of its modules as
+arguments, in an order in which they can be imported. The last one has main()."""
+
+import sys
+
+if sys.path[:1] == [""]:  # the working folder may be the cache
+    del sys.path[0]
+
+package = sys.modules["_smemwatch"] = type(sys)("_smemwatch")
+package.__path__ = []
+for name, source in zip(sys.argv[1::2], sys.argv[2::2]):
+    module = sys.modules[f"_smemwatch.{name}"] = type(sys)(f"_smemwatch.{name}")
+    module.__package__ = "_smemwatch"
+    exec(compile(source, f"<smemwatch>/{name}.py", "exec"), vars(module))
+module.main()
