@@ -19,6 +19,7 @@ WATCHED = {
     "triton": ("triton_hooks", "install"),
     # A lazy import of Triton runs its top module by hand, but imports this one as usual.
     "triton.compiler.compiler": ("triton_hooks", "install"),
+    "torch._dynamo.trace_rules": ("inductor_hooks", "keep_dynamo_out"),
     "torch._inductor.runtime.triton_heuristics": ("inductor_hooks", "install"),
     "torch._inductor.template_heuristics": ("emulation", "show_capability"),
     "torch._inductor.template_heuristics.triton": ("emulation", "show_capability"),

@@ -214,3 +214,10 @@ def install(heuristics: Any) -> None:
     for result in filter(None, results):
         result.make_launcher = watch_result(result.make_launcher)
     autotuner._make_launchers = watch_loading(make_launchers)
+
+
+def keep_dynamo_out(trace_rules: Any) -> None:
+    """After a graph break, Dynamo traces any function that runs. It would warn about ours."""
+    if hasattr(trace_rules, "SKIP_DIRS") and hasattr(trace_rules, "_recompile_re"):
+        trace_rules.SKIP_DIRS.append("<smemwatch>/")
+        trace_rules._recompile_re()

@@ -1,5 +1,6 @@
 """The program's imports go as they do without us, and we still learn of them."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -49,3 +50,12 @@ from kernels import *
 matmul[grid](*arguments(), 128, 256, 64, num_warps=8, num_stages=5)
 """
     assert triton.python("-c", source).codes == ["over-device-limit"]
+
+
+def test_dynamo_is_told_to_skip_our_files(machine):
+    rules = machine.folder / "torch/_dynamo/trace_rules.py"
+    rules.parent.mkdir(parents=True)
+    rules.write_text("SKIP_DIRS = []\ndef _recompile_re(): print(SKIP_DIRS)\n")
+    source = "import torch._dynamo.trace_rules"
+    ours, bare = run_both(machine, Path(sys.executable), source)
+    assert (ours.stdout, ours.stderr, bare.stdout) == ("['<smemwatch>/']\n", "", "")
