@@ -37,6 +37,7 @@ reading_sources = reader_sources + files(
   'cli/columns.c',
   'cli/configs.c',
   'cli/coverage.c',
+  'cli/cut_names.c',
   'cli/fields.c',
   'cli/files.c',
   'cli/labels.c',

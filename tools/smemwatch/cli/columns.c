@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
+#include "cli/cut_names.h"
 #include "log/record.h"
 
 enum {
@@ -52,35 +53,18 @@ void add_columns(struct columns *table, const char *headings)
     } while (*headings++);
 }
 
-static int width_of(const char *text)
-{
-    int width = 0;
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
-    return width;
-}
-
-/* It has the names, and loses their middles where a line would be too wide. */
+/* It has the names, and is cut where a line would be too wide. */
 static void narrow_last_column(struct columns *table, const int *widths)
 {
     int room = SMW_LINE_WIDTH;
     for (int column = 0; column < table->count - 1; column++)
         room -= widths[column] + 2;
-    room = room < NARROWEST_NAME ? NARROWEST_NAME : room;
-    for (size_t i = table->count - 1; i < table->cells.count; i += table->count) {
-        const char *text = table->cells.items[i].text;
-        if (width_of(text) <= room)
-            continue;
-        const char *head_end = text + (room - 3) / 2;
-        const char *tail = text + strlen(text) - (room - 3) / 2;
-        while ((*head_end & 0xc0) == 0x80 && head_end > text)
-            head_end--;
-        while ((*tail & 0xc0) == 0x80)
-            tail++;
-        struct smw_text cut = {0};
-        smw_text_addf(&cut, "%.*s...%s", (int)(head_end - text), text, tail);
-        table->cells.items[i].text = arena_text(&table->arena, &cut);
-    }
+    LIST_OF(const char **) names = {0};
+    for (size_t i = table->count - 1; i < table->cells.count; i += table->count)
+        APPEND(names, &table->cells.items[i].text);
+    cut_names(&table->arena, names.items, names.count,
+              room < NARROWEST_NAME ? NARROWEST_NAME : room);
+    free(names.items);
 }
 
 void print_columns(FILE *out, struct columns *table)
