@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import io
 import re
 import sys
 from typing import Any
@@ -68,12 +69,16 @@ def install(compiler: Any) -> None:
             ptx = re.sub(r"\.version \S+", f".version {version // 10}.{version % 10}", ptx, count=1)
             ptx = re.sub(r"\.target sm_\w+", f".target sm_{real}{'a' * (real >= 90)}", ptx, count=1)
             handled_before = sys.exc_info()[1]
+            printed = io.StringIO()
             try:
-                with contextlib.redirect_stdout(None):
+                with contextlib.redirect_stdout(printed):
                     return real_stages["cubin"](ptx, metadata)
             except Exception as error:
                 raise_if_interrupted(error, handled_before)
-                cause = re.search(r"error *: (.*)", str(error))
+                # ptxas's own lines read "ptxas FILE, line 7; error   : ..." or "ptxas fatal : ...".
+                cause = re.search(
+                    r"^ptxas .*?(?:error|fatal) *: (.*)", f"{error}\n{printed.getvalue()}", re.M
+                )
                 library.cannot_emulate(metadata["name"], cause[1] if cause else str(error))
                 raise
 
