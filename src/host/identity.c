@@ -41,7 +41,8 @@ static int read_rank(void)
 
 struct smw_identity smw_read_identity(void)
 {
-    struct smw_identity identity = {.pid = getpid(), .rank = read_rank()};
+    struct smw_identity identity = {
+        .pid = getpid(), .rank = read_rank(), .is_test_worker = getenv("PYTEST_XDIST_WORKER")};
     gethostname(identity.host, sizeof identity.host - 1);
     /* Not argv[0]: a program that sets its title puts arguments there. */
     identity.program = smw_base_name(smw_program_path());

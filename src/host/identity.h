@@ -2,11 +2,13 @@
 #pragma once
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct smw_identity {
     int pid;
-    int rank; /* SMW_UNKNOWN outside a launcher */
+    int rank;            /* SMW_UNKNOWN outside a launcher */
+    bool is_test_worker; /* of pytest-xdist, or started by one */
     char host[HOST_NAME_MAX + 1];
     const char *program;
 };

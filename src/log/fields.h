@@ -29,6 +29,7 @@
     X(GRAPH_UPDATE,    "graph_update",     found->graph_id != SMW_UNKNOWN && found->index >= 0 && found->dynamic_bytes != SMW_UNKNOWN) \
     X(MEASURED,        "measured",         found->dynamic_bytes != SMW_UNKNOWN) \
     X(USED,            "used",             found->dynamic_bytes != SMW_UNKNOWN && found->used_dynamic_bytes >= 0) \
+    X(PICKED,          "picked",           found->cache_entry) \
     X(DROPPED,         "dropped",          found->part >= 1) \
     X(LOSS,            "loss",             found->message) \
     X(COUNTS,          "counts",           found->launches >= 0) \
@@ -57,6 +58,7 @@
     FIELD(started,             TEXT,   date_of(process->started_ns).text) \
     FIELD(settings,            MAP,    write_settings(out, process)) \
     FIELD(part,                NUMBER, process->part) \
+    FIELD(test_worker,         FLAG,   process->is_test_worker) \
     FIELD(cut_short,           FLAG,   false)
 
 /* Of a device, and of the GPU that it emulates. */
@@ -201,6 +203,10 @@
     AGAIN(graph_id,            NUMBER, graph_id) \
     FIELD(kernel_count,        NUMBER, kernel_count) \
     AGAIN(result,              NUMBER, call->result)
+
+#define SMW_PICKED_FIELDS(FIELD, AGAIN) \
+    AGAIN(autotuner,           TEXT,   autotuner) \
+    AGAIN(cache_entry,         TEXT,   cache_entry)
 
 #define SMW_DROPPED_FIELDS(FIELD, AGAIN) \
     AGAIN(part,                NUMBER, part) \

@@ -20,6 +20,7 @@ struct smw_process_record {
     int pid;
     const char *host;
     int rank;
+    bool is_test_worker;
     const char *program;
     int64_t started_ns; /* since the epoch */
     size_t setting_count;

@@ -280,6 +280,13 @@ void smw_write_used(struct smw_text *out, const struct smw_shape_record *record,
     smw_text_add(out, "}");
 }
 
+void smw_write_picked(struct smw_text *out, const char *autotuner, const char *cache_entry)
+{
+    smw_text_add(out, open_PICKED);
+    WRITE_FIELDS(PICKED);
+    smw_text_add(out, "}");
+}
+
 void smw_write_dropped(struct smw_text *out, int part, smw_codes findings)
 {
     smw_text_add(out, open_DROPPED);

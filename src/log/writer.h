@@ -25,6 +25,7 @@ void smw_write_measured(struct smw_text *out, const struct smw_shape_record *rec
 void smw_write_used(struct smw_text *out, const struct smw_shape_record *record,
                     struct smw_usage usage);
 void smw_write_dropped(struct smw_text *out, int part, smw_codes findings);
+void smw_write_picked(struct smw_text *out, const char *autotuner, const char *cache_entry);
 void smw_write_loss(struct smw_text *out, const char *message);
 void smw_write_graph_launch(struct smw_text *out, int32_t graph_id, int32_t kernel_count,
                             const struct smw_call_record *call);

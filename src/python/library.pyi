@@ -35,6 +35,9 @@ def add_target(
 ) -> None:
     """Adds to that. A negative figure is unknown."""
 
+def picked(tuner: str | None, entry: str) -> None:
+    """That tuning has picked the kernel with this metadata."""
+
 def withdraw() -> None: ...
 def refused(
     kernel: str,

@@ -1,4 +1,5 @@
 python_files = [
+  'autotuner_picks',
   'boot',
   'cache_entries',
   'child_boot',

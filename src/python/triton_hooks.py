@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Optional
 
-from . import emulation, events, library, loop_stages
+from . import autotuner_picks, emulation, events, library, loop_stages
 from .events import Build, Candidate, Refusal, Tuner
 from .faults import attempt, call_or_fault, drop_our_frame
 from .front_end import run_front_end
@@ -77,7 +77,9 @@ def tuner_of(build: Build, run: dict[str, Any], bench: dict[str, Any]) -> Tuner:
     identity = f"{build.name}{run.get('key')}{[str(config) for config in tuner.configs]}"
     key = hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:16]
     known = tried.setdefault(key, {})
-    known[str((bench or run).get("config"))] = build
+    config = (bench or run).get("config")
+    known[str(config)] = build
+    autotuner_picks.note_load(tuner.cache, run.get("key"), config, key, events.text(build.entry))
 
     def prepare(config: Any) -> Candidate:
         # Such a hook sets the arguments up for its config, and we must not run it out of turn.
@@ -103,6 +105,7 @@ def announce(kernel: Any) -> Optional[Load]:
     build = build_of(kernel, "autotuner" if frames else "launch")
     has_choice = frames and len((bench or run)["self"].configs) > 1
     load = Load(build, tuner_of(build, run, bench) if has_choice else None, bool(bench))
+    autotuner_picks.log_picks()
     events.announce(load.build, load.tuner)
     return load
 

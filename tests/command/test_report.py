@@ -137,6 +137,23 @@ def test_rank_that_differs(machine):
     assert "all 2 processes launch the same" in machine.tool("report", *logs[1:3]).stdout
 
 
+def test_workers_of_pytest_xdist_are_not_ranks(machine):
+    def log(worker, launch):
+        return machine.log_of("kernel k", launch, env={"PYTEST_XDIST_WORKER": worker})
+
+    logs = log("gw0", "launch k"), log("gw1", "launch k dynamic=64"), log("gw2", "launch k")
+    assert machine.json("report", *logs)["differences"] == []
+
+
+@pytest.mark.parametrize("letter", ["a", "é"])
+def test_names_that_differ_look_different_when_they_are_cut(machine, log_with_names, letter):
+    middles = ["one", "two", f"two_{'b' * 100}_x", f"two_{'b' * 100}_y"]
+    log = log_with_names([f"{letter * 50}_{middle}_{'z' * 50}" for middle in middles])
+    rows = [line for line in machine.tool("report", log).stdout.splitlines() if "..." in line]
+    names = {row[row.index(letter * 3) :] for row in rows if re.match(r" +\d", row)}
+    assert len(names) == 4 and all(len(row) <= 200 for row in rows)
+
+
 def test_many_kernels_fit_a_screen(machine, log_with_names):
     log = log_with_names([f"k{i}" for i in range(300)])
     text = machine.tool("report", log).stdout

@@ -170,12 +170,14 @@ def test_scan_says_what_it_judged(machine):
     assert [verdicts(k) for k in kernels[:5]] == [{"7.5": "no-code", "8.9": "fits"}] * 5
 
 
-def test_csv_has_the_verdicts_last(machine, log):
+def test_csv_has_the_verdicts_after_its_older_columns(machine, log):
     for command in (["report", log], ["scan", SEEDS / "lz4-cuda12.fatbin"]):
         text = machine.tool(*command, "--targets=h100", "--format=csv").stdout
         heading, *rows = csv.reader(io.StringIO(text))
-        assert heading[-2:] == ["sm_90_verdict", "sm_90_requested_bytes"]
-        assert {row[-2] for row in rows} == {"fits"}
+        column = heading.index("sm_90_verdict")
+        later = ["tuning"] * (command[0] == "report")
+        assert heading[column:] == ["sm_90_verdict", "sm_90_requested_bytes", *later]
+        assert {row[column] for row in rows} == {"fits"}
 
 
 def test_kernel_in_a_conditional_node_is_seen_but_not_counted(machine):

@@ -74,3 +74,7 @@ def test_code_that_the_real_gpu_cannot_run_is_a_clear_error(triton):
     assert run.status == 2
     assert "Triton's code for sm_100 cannot run on the real GPU" in run.stderr
     assert "SMEMWATCH_TARGETS=sm_100 judges it without running it" in run.stderr
+    assert "not supported on .target 'sm_90a'" in run.stderr
+    logs = run.log.path, triton.run(program(3), EMULATE="a100").log.path
+    gpus = triton.json("report", *logs)["emulated_gpus"]
+    assert pick(gpus, "cc", "result") == [("8.0", "ran"), ("10.0", "unknown")]

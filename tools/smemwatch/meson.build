@@ -74,6 +74,7 @@ reading_sources = reader_sources + files(
   'policy/policy.c',
   'reports/data.c',
   'reports/decision.c',
+  'reports/emulated_gpus.c',
   'reports/html.c',
   'reports/junit.c',
   'reports/markdown.c',
@@ -81,6 +82,7 @@ reading_sources = reader_sources + files(
   'reports/report.c',
   'reports/table.c',
   'reports/text.c',
+  'reports/tunings.c',
 )
 
 # The assembler reads the page's files. Their hashes make the compiler run again when they change.

@@ -9,6 +9,7 @@
 #include "hook/python_wrappers.h"
 #include "host/clock.h"
 #include "host/output.h"
+#include "output/log.h"
 #include "output/run_link.h"
 #include "override/emulation.h"
 #include "process/exit.h"
@@ -199,6 +200,19 @@ FUNCTION(add_target)
     return GIVE("");
 }
 
+FUNCTION(picked)
+{
+    const char *autotuner, *cache_entry;
+    if (!TAKE("zs", &autotuner, &cache_entry))
+        return NULL;
+    if (smw_is_watching()) {
+        struct smw_borrowed borrowed = smw_borrow_thread();
+        smw_log_picked(autotuner, cache_entry);
+        smw_return_thread(borrowed);
+    }
+    return GIVE("");
+}
+
 FUNCTION(withdraw)
 {
     smw_withdraw_triton();
@@ -298,6 +312,7 @@ const struct smw_py_method smw_python_library[] = {
     ROW(cannot_emulate),
     ROW(announce),
     ROW(add_target),
+    ROW(picked),
     ROW(withdraw),
     ROW(refused),
     ROW(begin_test),

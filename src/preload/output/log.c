@@ -239,6 +239,15 @@ void smw_log_measured(const struct smw_counter *counter, int32_t carveout_bytes)
     smw_log_file_end(false);
 }
 
+void smw_log_picked(const char *autotuner, const char *cache_entry)
+{
+    if (!begin())
+        return;
+    smw_write_picked(smw_log_file_line(), autotuner, cache_entry);
+    end_line_or_note_it(SMW_RANK_SHAPE, 0);
+    smw_log_file_end(false);
+}
+
 void smw_log_used(const struct smw_counter *counter, struct smw_usage usage)
 {
     if (!begin())
@@ -296,7 +305,9 @@ void smw_log_graph_updates(const struct smw_changed_kernel *changes, size_t coun
 
 struct smw_totals smw_log_summary(uint64_t unsuppressed[SMW_CODE_COUNT])
 {
-    bool is_open = smw_log_file_path() && begin();
+    /* Without a log, a report on several emulated GPUs would leave this one out in silence. */
+    bool could_not_emulate = smw_process.was_stopped && smw_process.settings.emulated;
+    bool is_open = (smw_log_file_path() || could_not_emulate) && begin();
     /* What a failed log has left in the queue counts too. */
     if (!is_open)
         smw_queue_drain(NULL, true);

@@ -16,6 +16,8 @@ void smw_log_call(const struct smw_entry *entry, enum smw_urgency urgency);
 void smw_log_finding(const struct smw_finding_record *finding, struct smw_kernel *kernel,
                      struct smw_device *device);
 void smw_log_measured(const struct smw_counter *counter, int32_t carveout_bytes);
+/* An autotuner has picked this Triton kernel. `autotuner` is the key of that tuning, or NULL. */
+void smw_log_picked(const char *autotuner, const char *cache_entry);
 void smw_log_used(const struct smw_counter *counter, struct smw_usage usage);
 void smw_log_graph(const struct smw_graph_record *graph, const struct smw_graph_kernel *kernels,
                    size_t count, const char *api);

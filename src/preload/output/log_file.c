@@ -156,6 +156,7 @@ static void write_first_line(void)
         .pid = identity->pid,
         .host = identity->host,
         .rank = identity->rank,
+        .is_test_worker = identity->is_test_worker,
         .program = identity->program,
         .started_ns = smw_process.started_ns,
         .setting_count = SMW_SETTING_COUNT,

@@ -43,12 +43,16 @@ struct device *digest_device(struct digest *digest, struct device wanted)
 }
 
 /* The folder, which Triton names by a hash of the build. Each rank can have its own cache. */
-static const char *entry_name(const struct smw_triton *triton)
+static const char *name_of_entry(const char *path)
 {
-    const char *path = triton && triton->cache_entry ? triton->cache_entry : "";
     const char *name = smw_base_name(path);
     const char *slash = name > path ? memrchr(path, '/', (size_t)(name - 1 - path)) : NULL;
     return slash ? slash : path;
+}
+
+static const char *entry_name(const struct smw_triton *triton)
+{
+    return triton && triton->cache_entry ? name_of_entry(triton->cache_entry) : "";
 }
 
 static bool is_same_build(const struct smw_build *a, const struct smw_build *b)
@@ -121,7 +125,8 @@ struct finding *digest_finding(struct digest *digest, struct finding wanted)
 {
     KEEP(digest, &wanted.code);
     for (struct finding *known = wanted.kernel->findings; known; known = known->next)
-        if (known->code == wanted.code && is_quiet(known) == is_quiet(&wanted))
+        if (known->code == wanted.code && is_quiet(known) == is_quiet(&wanted) &&
+            known->emulated == wanted.emulated)
             return known;
     if (wanted.kernel->finding_count++ == MOST_CODES_PER_KERNEL)
         past_limit("%d finding codes for one kernel", MOST_CODES_PER_KERNEL);
@@ -146,6 +151,14 @@ void digest_sample(struct digest *digest, const struct sample *sample)
     kernel->sampled |= sample->codes;
     kernel->has_sampled_refusal |= is_refusal;
     APPEND(digest->samples, *sample);
+}
+
+void digest_pick(struct digest *digest, const char *autotuner, const char *cache_entry)
+{
+    const char *name = arena_string(&digest->arena, name_of_entry(cache_entry));
+    entry_for_key(&digest->arena, &digest->picked_entries, KEY(name, 0), sizeof(struct keyed));
+    entry_for_key(&digest->arena, &digest->ended_tunings,
+                  KEY(arena_string(&digest->arena, autotuner), 0), sizeof(struct keyed));
 }
 
 void digest_note(struct digest *digest, const char *format, ...)
@@ -363,6 +376,7 @@ static int by_interest(const void *left, const void *right)
     return FIRST_ORDER(
         ORDER(b->key.result != 0, a->key.result != 0),
         ORDER(a->key.kernel->record.prebuilt, b->key.kernel->record.prebuilt),
+        ORDER(a->key.kernel->tuning == LOSING_CONFIG, b->key.kernel->tuning == LOSING_CONFIG),
         ORDER(b->gpu_ns, a->gpu_ns), ORDER(gravity(b), gravity(a)),
         ORDER(requested_bytes(b, b->dynamic.most), requested_bytes(a, a->dynamic.most)),
         ORDER(b->launches, a->launches), ORDER(a->order, b->order));
@@ -397,8 +411,23 @@ void sort_digest(struct digest *digest)
     SORT(digest->findings, by_severity);
 }
 
+/* One compiled config can take part in several tunings of its function, and has lost only if none
+ * of them picked it. */
+static enum tuning_outcome tuning_outcome(struct digest *digest, const struct smw_triton *triton)
+{
+    if (!triton || !triton->autotuner)
+        return NOT_TUNED;
+    const char *entry = arena_string(&digest->arena, entry_name(triton));
+    if (find_entry(&digest->picked_entries, KEY(entry, 0)))
+        return PICKED_CONFIG;
+    return find_entry(&digest->ended_tunings, KEY(triton->autotuner, 0)) ? LOSING_CONFIG
+                                                                         : NOT_TUNED;
+}
+
 void finish_digest(struct digest *digest)
 {
+    FOR_EACH (kernel, digest->kernels)
+        (*kernel)->tuning = tuning_outcome(digest, (*kernel)->record.build.triton);
     FOR_EACH (process, digest->processes)
         settle_process(digest, *process);
     LIST_OF(struct labelled) named = {0};
@@ -428,6 +457,8 @@ void free_digest(struct digest *digest)
                      digest->processes_by_start.buckets,
                      digest->twins.buckets,
                      digest->known_losses.buckets,
+                     digest->picked_entries.buckets,
+                     digest->ended_tunings.buckets,
                      digest->devices.items,
                      digest->kernels.items,
                      digest->rows.items,

@@ -16,6 +16,12 @@ struct device {
     bool has_row;
 };
 
+enum tuning_outcome {
+    NOT_TUNED, /* or the log does not say how its tuning ended */
+    PICKED_CONFIG,
+    LOSING_CONFIG,
+};
+
 struct kernel {
     struct smw_link link;
     struct smw_kernel_record record;
@@ -23,6 +29,7 @@ struct kernel {
     bool has_record;  /* else it is known only from the records that refer to it */
     struct row *rows; /* the latest first; none if it is hidden */
     bool is_hidden;   /* by the filter */
+    enum tuning_outcome tuning;
     /* A launch of it was over the device's limit: before any opt-in, or after one. */
     bool over_without_opt_in, over_with_opt_in;
     struct span dynamic;
@@ -82,6 +89,9 @@ struct process {
     const char *path; /* of its log */
     const char *program, *host, *started;
     int32_t pid, rank;
+    bool is_test_worker;            /* of pytest-xdist, so it ran other tests than its siblings */
+    const struct smw_gpu *emulated; /* NULL unless its settings name one */
+    bool was_stopped;               /* by us, for a setting that could not work */
     bool has_settings;
     struct smw_goals goals;   /* by those */
     smw_codes counted_codes;  /* by its summary */
@@ -114,7 +124,8 @@ struct frame {
     int line;
 };
 
-/* One for each kernel and code, in the words of the first process that had it. */
+/* One for each kernel and code, in the words of the first process that had it. The words of a
+ * refusal go by the GPU's limit, so it has one for each emulated GPU. */
 struct finding {
     struct finding *next; /* of its kernel */
     struct kernel *kernel;
@@ -125,6 +136,7 @@ struct finding {
     struct frame *frames;
     int frame_count;
     bool is_emulated, is_suppressed, is_exempt;
+    const struct smw_gpu *emulated; /* of a refusal; else NULL */
     /* policy/ sets these. Without a policy, errors fail their tests in JUnit. */
     bool fails, fails_test;
     size_t order;
@@ -152,6 +164,8 @@ struct digest {
     uint64_t gpu_ns;           /* of all its rows */
     struct arena arena;
     struct smw_table kernels_by_name, rows_by_key, processes_by_start, twins, known_losses;
+    struct smw_table picked_entries; /* by the names of their folders in Triton's cache */
+    struct smw_table ended_tunings;  /* by their `autotuner` keys */
     LIST_OF(struct device *) devices;
     LIST_OF(struct kernel *) kernels;
     LIST_OF(struct row *) rows;
@@ -174,6 +188,8 @@ struct share *digest_shape(struct digest *digest, struct process *process, struc
                            int32_t measured_bytes);
 /* Keeps it if it has a code that is new for its kernel. */
 void digest_sample(struct digest *digest, const struct sample *sample);
+/* An autotuner picked the kernel that has this metadata. */
+void digest_pick(struct digest *digest, const char *autotuner, const char *cache_entry);
 void digest_note(struct digest *digest, const char *format, ...) SMW_PRINTF(2);
 void digest_loss(struct digest *digest, const char *format, ...) SMW_PRINTF(2);
 /* Puts the losses before the notes, where no policy speaks of them. */
@@ -206,6 +222,14 @@ static inline int64_t requested_bytes(const struct row *row, int64_t dynamic_byt
 static inline struct span requested_span(const struct row *row, struct span dynamic)
 {
     return (struct span){requested_bytes(row, dynamic.least), requested_bytes(row, dynamic.most)};
+}
+
+/* Whether the GPU did not run the program as it was written: an error that is not about one of the
+ * user's goals, or a refusal that SMEMWATCH_FIX repaired. */
+static inline bool is_about_gpu_limit(smw_codes code)
+{
+    return code & ((smw_codes_of_severity(SMW_ERROR) & ~SMW_GOAL_CODES) |
+                   SMW_BIT(SMW_OPT_IN_ADDED) | SMW_BIT(SMW_STAGES_LOWERED));
 }
 
 static inline bool is_quiet(const struct finding *finding)

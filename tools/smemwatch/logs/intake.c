@@ -80,10 +80,10 @@ struct intake *open_intake(struct digest *digest, const char *path)
 }
 
 /* Only these settings are read: SUPPRESS would open a file that the log names. */
-static struct smw_goals goals_in(const struct smw_text *logged)
+static struct smw_settings settings_in(const struct smw_text *logged)
 {
     static const int rows[] = {SMW_SETTING_TARGETS, SMW_SETTING_BUDGET, SMW_SETTING_MIN_BLOCKS,
-                               SMW_SETTING_MEASURE, SMW_SETTING_BOUNDS};
+                               SMW_SETTING_MEASURE, SMW_SETTING_BOUNDS, SMW_SETTING_EMULATE};
     struct smw_settings settings = {0};
     struct smw_text why = {0};
     for (size_t i = 0; i < SMW_COUNT(rows); i++) {
@@ -94,7 +94,7 @@ static struct smw_goals goals_in(const struct smw_text *logged)
             settings = parsed;
     }
     smw_text_free(&why);
-    return smw_goals_of(&settings);
+    return settings;
 }
 
 /* The codes that the process gave by another budget or goal than the one to judge by. Targets
@@ -115,6 +115,7 @@ static void forget_process(struct intake *intake)
 
 static void take_process(struct intake *intake, const struct smw_fields *fields)
 {
+    struct smw_settings settings = settings_in(fields->settings);
     intake->process = digest_process(intake->digest, (struct process){
                                                          .path = intake->path,
                                                          .program = fields->program,
@@ -123,7 +124,9 @@ static void take_process(struct intake *intake, const struct smw_fields *fields)
                                                          .pid = smw_narrow(fields->pid),
                                                          .rank = smw_narrow(fields->rank),
                                                          .has_settings = fields->settings,
-                                                         .goals = goals_in(fields->settings),
+                                                         .goals = smw_goals_of(&settings),
+                                                         .emulated = settings.emulated,
+                                                         .is_test_worker = fields->test_worker,
                                                      });
     APPEND(intake->processes, intake->process);
     intake->part = ++intake->process->parts;
@@ -372,6 +375,7 @@ static void take_finding(struct intake *intake, const struct smw_fields *fields)
             wanted.severity = severity;
     smw_codes code = smw_code_bit(fields->code);
     intake->process->seen_codes |= code;
+    wanted.emulated = is_about_gpu_limit(code) ? intake->process->emulated : NULL;
     if (wanted.kernel->is_hidden || code & outdated_codes(intake))
         return;
     struct finding *finding = digest_finding(intake->digest, wanted);
@@ -515,6 +519,7 @@ static void take_summary(struct intake *intake, const struct smw_fields *fields)
     process->has_summary = true;
     process->is_complete = fields->complete;
     process->lacks_shapes = fields->other_launches > 0 && !process->is_complete;
+    process->was_stopped = fields->stopped;
     if (fields->stopped)
         digest_loss(intake->digest,
                     "%s is of a process that smemwatch stopped, since a setting could not work",
@@ -530,6 +535,11 @@ static void take_dropped(struct intake *intake, const struct smw_fields *fields)
     struct process *process = present_process(intake);
     process->has_dropped = true;
     process->dropped_codes |= fields->findings & ~outdated_codes(intake);
+}
+
+static void take_picked(struct intake *intake, const struct smw_fields *fields)
+{
+    digest_pick(intake->digest, fields->autotuner, fields->cache_entry);
 }
 
 static void take_loss(struct intake *intake, const struct smw_fields *fields)
@@ -551,6 +561,7 @@ static void take_record(struct intake *intake, enum smw_part part, const struct 
         [SMW_READ_USED] = take_used,
         [SMW_READ_DROPPED] = take_dropped,
         [SMW_READ_LOSS] = take_loss,
+        [SMW_READ_PICKED] = take_picked,
         [SMW_READ_COUNTS] = take_totals,
         [SMW_READ_GRAPH_UPDATE] = take_graph_update,
     };

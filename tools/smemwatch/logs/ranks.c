@@ -72,8 +72,11 @@ struct ranks compare_ranks(const struct digest *digest)
     bool has_ranks = false;
     bool is_one_program = true;
     FOR_EACH (process, digest->processes) {
+        const struct process *first = digest->processes.items[0];
         has_ranks |= (*process)->rank != SMW_UNKNOWN;
-        is_one_program &= (*process)->program == digest->processes.items[0]->program;
+        is_one_program &= (*process)->program == first->program;
+        if ((*process)->emulated != first->emulated || (*process)->is_test_worker)
+            return ranks;
     }
     struct arena arena = {0};
     struct smw_table groups = {0};

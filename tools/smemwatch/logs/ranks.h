@@ -24,7 +24,8 @@ struct ranks {
 };
 
 /* Compares those that have a rank, or else all, if they are runs of one program. Counts of launches
- * may differ. */
+ * may differ. Runs that emulated different GPUs, and pytest-xdist's workers, are meant to differ.
+ */
 struct ranks compare_ranks(const struct digest *digest);
 void free_ranks(struct ranks *ranks);
 /* Lists the first `most` rows in which the group differs from the usual one, and returns how many

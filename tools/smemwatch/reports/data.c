@@ -1,6 +1,7 @@
 /* The report as JSON, and its rows as CSV. docs/output.md describes the fields. */
 #include "cli/configs.h"
 #include "reports/decision.h"
+#include "reports/emulated_gpus.h"
 #include "reports/report.h"
 
 #define MOST_DEVIATIONS_IN_DATA 50
@@ -78,6 +79,12 @@ static void put_later_fields(struct fields *fields, const struct row *row)
     put_number(fields, "gpu_ns", row->gpu_ns ? (int64_t)row->gpu_ns : SMW_UNKNOWN);
 }
 
+static void put_tuning(struct fields *fields, const struct row *row)
+{
+    static const char *const names[] = {[PICKED_CONFIG] = "picked", [LOSING_CONFIG] = "lost"};
+    put_text(fields, "tuning", names[row->key.kernel->tuning]);
+}
+
 /* A new column goes last, so that the others keep their numbers. */
 static void put_csv_row(struct fields *fields, const struct row *row, smw_gpu_set targets)
 {
@@ -88,6 +95,7 @@ static void put_csv_row(struct fields *fields, const struct row *row, smw_gpu_se
     put_later_fields(fields, row);
     SMW_FOR_GPUS (gpu, targets)
         put_row_verdict(fields, row, gpu);
+    put_tuning(fields, row);
     close_object(fields);
 }
 
@@ -104,6 +112,7 @@ static void put_json_row(struct fields *fields, const struct row *row, smw_gpu_s
     open_object(fields, NULL);
     put_row(fields, row);
     put_later_fields(fields, row);
+    put_tuning(fields, row);
     open_list(fields, "targets");
     SMW_FOR_GPUS (gpu, is_held_to_goals(row) ? targets : 0) {
         open_object(fields, NULL);
@@ -219,6 +228,7 @@ void write_json(struct fields *fields, const char *key, const struct report *rep
     SMW_FOR_GPUS (gpu, report->targets)
         put_verdict_counts(fields, gpu, &report->verdicts[gpu - smw_gpus]);
     close_list(fields);
+    put_emulated_gpus(fields, report);
     put_decision(fields, &report->decision);
     close_object(fields);
 }

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 
 #include "reports/decision.h"
+#include "reports/emulated_gpus.h"
 #include "reports/table.h"
+#include "reports/tunings.h"
 
 static void write_lead(FILE *out, const struct report *report)
 {
@@ -13,7 +15,9 @@ static void write_lead(FILE *out, const struct report *report)
     put_line(out, STYLE_PLAIN, smw_text_string(&headline));
     fputc('\n', out);
     smw_text_free(&headline);
+    write_emulated_gpus(out, report);
     write_findings(out, report);
+    write_tunings(out, report);
     write_outliers(out, report);
 }
 

@@ -1,5 +1,7 @@
 #include "reports/table.h"
 
+#include "reports/tunings.h"
+
 enum {
     MOST_ROWS = 20,
 };
@@ -83,7 +85,8 @@ static void add_row(struct columns *table, const struct row *row, struct extras 
     if (extras.device)
         add_cell(table, "%s%s", device->capability ? device->capability : "-",
                  device->is_emulated ? " emulated" : "");
-    add_text(table, row->key.kernel->label);
+    add_cell(table, "%s%s", row->key.kernel->label,
+             row->key.kernel->tuning == PICKED_CONFIG ? " (picked)" : "");
 }
 
 /* The user cannot change them, unless they asked for one by name. They are sorted last. */
@@ -116,6 +119,10 @@ struct columns make_row_table(const struct report *report, struct smw_text *lege
     size_t own = 0;
     while (own < digest->rows.count && !is_folded(report, digest->rows.items[own]))
         own++;
+    size_t first_prebuilt = own;
+    /* They are sorted after the user's other rows. */
+    while (own && is_losing_row(report, digest->rows.items[own - 1]))
+        own--;
     size_t shown = report->shows_all || own < MOST_ROWS ? own : MOST_ROWS;
     struct extras extras = {.device = count_devices(digest) > 1, .gpu_ns = digest->gpu_ns};
     for (size_t i = 0; i < shown; i++) {
@@ -137,8 +144,8 @@ struct columns make_row_table(const struct report *report, struct smw_text *lege
     if (own > shown)
         smw_text_addf(legend, "and %s more row%s; --all shows them\n", SMW_N(own - shown),
                       smw_plural((int64_t)(own - shown)));
-    if (own < digest->rows.count)
-        add_folded(legend, digest, own);
+    if (first_prebuilt < digest->rows.count)
+        add_folded(legend, digest, first_prebuilt);
     smw_text_add(legend, "Bytes are per block, and spills per thread. Headroom is how many more it "
                          "can take before the SM holds one fewer.\n");
     add_provenance(legend, report);

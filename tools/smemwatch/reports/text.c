@@ -3,7 +3,9 @@
 
 #include "base/escape.h"
 #include "check/finding.h"
+#include "reports/emulated_gpus.h"
 #include "reports/table.h"
+#include "reports/tunings.h"
 
 enum {
     MOST_IN_FULL = 4,
@@ -56,12 +58,17 @@ void write_findings(FILE *out, const struct report *report)
     size_t shown = 0;
     size_t suppressed = 0;
     size_t exempt = 0;
+    size_t folded = 0;
     FOR_EACH (item, report->digest.findings) {
         const struct finding *finding = *item;
         suppressed += finding->is_suppressed;
         exempt += finding->is_exempt && !finding->is_suppressed;
         if (is_quiet(finding))
             continue;
+        if (is_folded_finding(report, finding)) {
+            folded++;
+            continue;
+        }
         bool matters = !(finding->known & SMW_BRIEF_CODES) || finding->fails || report->shows_all;
         /* The processes of a run printed only the first line of these. */
         bool is_owed =
@@ -75,7 +82,9 @@ void write_findings(FILE *out, const struct report *report)
     }
     put_rest(out, count, shown, "finding");
     if (!count)
-        fputs("no findings\n", out);
+        fputs(folded ? "no findings but the notes on configs that an autotuner did not pick\n"
+                     : "no findings\n",
+              out);
     if (suppressed)
         fprintf(out, "not shown: %s suppressed\n", SMW_N(suppressed));
     if (exempt)
@@ -198,7 +207,9 @@ void write_text(FILE *out, const struct report *report)
     put_line(out, STYLE_HEADING, smw_text_string(&headline));
     smw_text_free(&headline);
     fputc('\n', out);
+    write_emulated_gpus(out, report);
     write_findings(out, report);
+    write_tunings(out, report);
     write_outliers(out, report);
     if (report->digest.rows.count)
         write_rows(out, report);

@@ -1,0 +1,8 @@
+/* Answers "does my program run on these GPUs?" from the logs of runs that emulated them. */
+#pragma once
+
+#include "reports/report.h"
+
+/* Both give nothing unless the logs are of at least two GPUs, of which one may be the real one. */
+void write_emulated_gpus(FILE *out, const struct report *report);
+void put_emulated_gpus(struct fields *fields, const struct report *report);
