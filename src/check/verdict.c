@@ -175,11 +175,21 @@ static void add_excess(struct smw_text *out, const struct smw_outcome *outcome)
                                                        : "");
 }
 
+static void add_why_configs_matter(struct smw_text *out, const struct smw_triton *triton,
+                                   const struct smw_gpu *gpu)
+{
+    const char *why_unsupported = triton->why_unsupported[gpu - smw_gpus];
+    smw_add_printable(out, why_unsupported ? why_unsupported : "this config does not fit");
+    smw_text_add(out, ", and ");
+    smw_text_add(out, triton->why_configs_unknown
+                          ? triton->why_configs_unknown
+                          : "its autotuner or Inductor may pick a config there that was not "
+                            "compiled; try it with --emulate");
+}
+
 void smw_add_reason(struct smw_text *out, const struct smw_outcome *outcome)
 {
     const struct smw_gpu *gpu = outcome->gpu;
-    const char *why_unsupported =
-        outcome->triton ? outcome->triton->why_unsupported[gpu - smw_gpus] : NULL;
     switch (outcome->reason) {
     case SMW_WITHIN_LIMIT:
         smw_text_addf(out, "%s under its %s B", SMW_N(outcome->spare_bytes),
@@ -235,16 +245,10 @@ void smw_add_reason(struct smw_text *out, const struct smw_outcome *outcome)
                                                             : "it was not compiled for that GPU");
         break;
     case SMW_CONFIGS_NOT_KNOWN:
-        smw_add_printable(out, why_unsupported ? why_unsupported : "this config does not fit");
-        smw_text_addf(
-            out, ", and %s",
-            outcome->triton->why_configs_unknown
-                ? outcome->triton->why_configs_unknown
-                : "its autotuner or Inductor may pick a config there that was not compiled; "
-                  "try it with --emulate");
+        add_why_configs_matter(out, outcome->triton, gpu);
         break;
     case SMW_TRITON_CANNOT_COMPILE:
-        smw_add_printable(out, why_unsupported);
+        smw_add_printable(out, outcome->triton->why_unsupported[gpu - smw_gpus]);
         break;
     }
     if (outcome->another_config_fits)
