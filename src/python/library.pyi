@@ -19,7 +19,7 @@ def call_until_set(attribute: str, before: Callable[..., Any], after: Callable[.
     """A function that is `before` while that attribute of its first argument is None, and `after`
     otherwise."""
 
-def ask_child(python: bytes, request: str, seconds: float = ...) -> tuple[bytes, str]:
+def ask_child(python: bytes, request: str) -> tuple[bytes, str]:
     """Runs compile_child.py in that interpreter. Gives its output, and the words for how it ended,
     in case an answer is missing. A signal's exception ends the child, and is passed on."""
 

@@ -70,7 +70,7 @@ def as_json(trial: Trial) -> dict[str, Any]:
     return {"entry": kernel, **fields}
 
 
-def ask_child(trials: list[Trial], enough: Optional[int], seconds: Optional[float]) -> list[Need]:
+def ask_child(trials: list[Trial], enough: Optional[int]) -> list[Need]:
     if not (python := find_interpreter()):
         why = "this program embeds Python, and has no interpreter to compile in"
         return [Need(-1, why_unknown=why)] * len(trials)
@@ -80,8 +80,7 @@ def ask_child(trials: list[Trial], enough: Optional[int], seconds: Optional[floa
         "cells": cells(),
         "enough": enough,
     }
-    deadline = () if seconds is None else (seconds,)
-    output, ending = library.ask_child(os.fsencode(python), json.dumps(request), *deadline)
+    output, ending = library.ask_child(os.fsencode(python), json.dumps(request))
     needs = [Need(-1, why_unknown=f"{ascii(python)[1:-1]} {ending}")] * len(trials)
     # What follows the last newline was cut off. A line that is no answer is from Python's start.
     for line in output.split(b"\n")[:-1]:
@@ -91,11 +90,9 @@ def ask_child(trials: list[Trial], enough: Optional[int], seconds: Optional[floa
     return needs
 
 
-def compile_trials(
-    trials: list[Trial], enough: Optional[int] = None, seconds: Optional[float] = None
-) -> list[Need]:
+def compile_trials(trials: list[Trial], enough: Optional[int] = None) -> list[Need]:
     """Starts at most one child, and has reaped it on return. With `enough`, the list ends at the
-    first trial that needs at most that many bytes. `seconds` replaces the usual deadline."""
+    first trial that needs at most that many bytes."""
 
     def is_enough(need: Need) -> bool:
         return enough is not None and 0 <= need.shared <= enough
@@ -105,7 +102,7 @@ def compile_trials(
         return trials[: next(ends, len(trials))]
 
     new = [trial for trial in dict.fromkeys(until_enough()) if trial not in known]
-    for trial, need in zip(new, ask_child(new, enough, seconds) if new else []):
+    for trial, need in zip(new, ask_child(new, enough) if new else []):
         known[trial] = need
         if is_enough(need):
             break

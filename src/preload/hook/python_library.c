@@ -81,8 +81,7 @@ FUNCTION(source)
 }
 
 /* Returns false if a signal's handler has raised an exception. */
-static bool await_child(const struct smw_child *child, double seconds, struct smw_text *output,
-                        bool *is_late)
+static bool await_child(const struct smw_child *child, struct smw_text *output, bool *is_late)
 {
     int64_t deadline = 0;
     for (bool has_more = true; has_more && !*is_late;) {
@@ -91,7 +90,8 @@ static bool await_child(const struct smw_child *child, double seconds, struct sm
         smw_py.PyEval_RestoreThread(thread);
         if (smw_py.PyErr_CheckSignals() != 0)
             return false;
-        *is_late = has_more && smw_has_waited(&deadline, (int64_t)(seconds * SMW_SECOND_NS));
+        *is_late =
+            has_more && smw_has_waited(&deadline, SMW_CHILD_SECONDS * (int64_t)SMW_SECOND_NS);
     }
     return true;
 }
@@ -100,19 +100,18 @@ static bool await_child(const struct smw_child *child, double seconds, struct sm
 FUNCTION(ask_child)
 {
     const char *python, *request;
-    double seconds = SMW_CHILD_SECONDS;
-    if (!TAKE("ys|d", &python, &request, &seconds))
+    if (!TAKE("ys", &python, &request))
         return NULL;
     struct smw_text output = {0};
     struct smw_text why = {0};
     struct smw_child child;
     bool is_late = false;
     int error = smw_start_child(&child, python, true, request);
-    bool is_interrupted = !error && !await_child(&child, seconds, &output, &is_late);
+    bool is_interrupted = !error && !await_child(&child, &output, &is_late);
     if (error)
         smw_text_addf(&why, "could not be started: %s", smw_error_text(error));
     else if (is_late)
-        smw_text_addf(&why, "gave no answer in %g s", seconds);
+        smw_text_addf(&why, "gave no answer in %d s", SMW_CHILD_SECONDS);
     else
         smw_text_add(&why, "ended with no answer");
     if (!error)
