@@ -136,6 +136,20 @@ install_tritons() {
     done
 }
 
+# The oldest that we support, one before Inductor's retry with one stage, and the newest. Each brings
+# its own Triton, and takes about 5 GB.
+install_torches() {
+    local version
+    rm -rf .deps/torch-newest
+    for version in 2.6.0 2.11.0 newest; do
+        [ ! -d ".deps/torch-$version/torch" ] || continue
+        say "installing PyTorch $version"
+        .deps/venv/bin/pip install -q --target ".deps/torch-$version" numpy setuptools \
+            "$([ "$version" = newest ] && echo torch || echo "torch==$version")" ||
+            say "this Python has no such PyTorch, so its tests are skipped"
+    done
+}
+
 # Each lays its frames out in its own way. The first is too old for src/python.
 install_pythons() {
     local version

@@ -81,6 +81,7 @@ enum smw_refusal_outcome {
     SMW_PROGRAM_GETS_IT,
     SMW_AUTOTUNER_DROPS_IT,
     SMW_STAGES_ARE_LOWERED,
+    SMW_INDUCTOR_RETRIES_IT, /* with one stage, from PyTorch 2.13 on */
 };
 
 /* Triton's OutOfResources. */

@@ -129,3 +129,24 @@ void smw_describe_config_skipped(struct smw_finding *finding, const struct smw_e
     say_arithmetic(&finding->detail, event);
     smw_text_add(&finding->fix, "none needed while another config fits");
 }
+
+bool smw_finds_one_stage_retry(const struct smw_event *event)
+{
+    return ends_with(event, SMW_INDUCTOR_RETRIES_IT);
+}
+
+void smw_describe_one_stage_retry(struct smw_finding *finding, const struct smw_event *event)
+{
+    const struct smw_triton_refusal *refusal = event->triton;
+    smw_say_kernel(&finding->headline, "Triton refused ", event,
+                   ", so Inductor runs it with one stage");
+    say_arithmetic(&finding->detail, event);
+    smw_text_add(&finding->detail,
+                 "one stage overlaps no load with the work, and can be far slower\n");
+    if (!smw_is_about_shared_memory(refusal) || refusal->stages == 1) {
+        smw_text_add(&finding->fix, "none needed for it to run; for more stages, shrink ");
+        say_smaller_tiles(&finding->fix, refusal);
+    } else {
+        say_fix_for_size(&finding->fix, refusal);
+    }
+}

@@ -39,7 +39,8 @@ enum smw_severity {
     X(CONFIG_SKIPPED,          config_skipped,          "config-skipped",          SMW_NOTE,    "an autotuner dropped a config that does not fit") \
     X(KERNEL_FAULT,            kernel_fault,            "kernel-fault",            SMW_ERROR,   "the driver reported that a kernel faulted") \
     X(OVERRUN,                 overrun,                 "overrun",                 SMW_ERROR,   "a launch touched more shared memory than it asked for") \
-    X(UNUSED_BYTES,            unused_bytes,            "unused-bytes",            SMW_NOTE,    "untouched bytes cost a block per SM, or force an opt-in")
+    X(UNUSED_BYTES,            unused_bytes,            "unused-bytes",            SMW_NOTE,    "untouched bytes cost a block per SM, or force an opt-in") \
+    X(ONE_STAGE_RETRY,         one_stage_retry,         "one-stage-retry",         SMW_NOTE,    "Inductor compiled a refused kernel again, with one stage")
 /* clang-format on */
 
 enum smw_code {

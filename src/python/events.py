@@ -175,7 +175,7 @@ def report(
     outcome: str,
     fewer: FewerStages = NOT_COMPILED,
 ) -> None:
-    """`outcome` is "failed", "skipped" or "lowered"."""
+    """`outcome` is "failed", "skipped", "lowered" or "retried"."""
     stages, in_loops, need = fewer
     announce(build, tuner)
     library.refused(

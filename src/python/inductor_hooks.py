@@ -1,5 +1,6 @@
 """Watches torch.compile where it loads the configs of a Triton kernel. It drops each that is
-refused, and fails with "No valid triton configs" if none is left."""
+refused. If none is left, it fails with "No valid triton configs"; from PyTorch 2.13 on, it first
+tries the last config again with one stage."""
 
 import copy
 import functools
@@ -9,7 +10,7 @@ import re
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any, Optional
+from typing import Any, NamedTuple, Optional
 
 from . import events, library, loop_stages, triton_hooks
 from .events import Build, Candidate, Refusal, Tuner
@@ -23,19 +24,36 @@ TRIAL_FUNCTIONS = ("benchmark_", "speedup_by_", "coordinate_descent")
 state = threading.local()
 
 
+class OldResult(NamedTuple):
+    """Stands for Inductor's CompileResult, which came with PyTorch 2.7."""
+
+    kernel: Any
+    config: Any
+
+
+def compiles_as_it_loads(autotuner: Any) -> bool:
+    """Before PyTorch 2.7, `precompile` compiles and loads one config after another."""
+    return not hasattr(autotuner, "_make_launchers")
+
+
 class Loading:
-    """One call of CachingAutotuner._make_launchers."""
+    """The loading of all the configs of one CachingAutotuner."""
 
     def __init__(self, autotuner: Any) -> None:
         self.autotuner = autotuner
         self.refused: list[tuple[Any, Refusal]] = []
         self.is_trial = is_in_trial()
-        results = list(autotuner.compile_results)
-        builds: list[Candidate] = [self.build_of(result) for result in results]
+        is_old = compiles_as_it_loads(autotuner)
+        builds: list[Candidate] = (
+            [None] * len(autotuner.configs or [])
+            if is_old
+            else [self.build_of(result) for result in autotuner.compile_results]
+        )
+        self.configs = len(builds)
         # Inductor picked them for this GPU, or by benchmarks among configs that we never see. So
         # another GPU may get one that is not here. Only the user's own configs are the same there.
         is_users = autotuner.heuristic_type.name == "USER_AUTOTUNE"
-        if not is_users or self.is_trial or was_tuned_earlier(autotuner):
+        if not is_users or is_old or self.is_trial or was_tuned_earlier(autotuner):
             builds.append(None)
         key = hashlib.sha256(autotuner.fn.src.encode()).hexdigest()[:16]
         self.tuner = Tuner(key, len(builds), lambda: builds) if len(builds) > 1 else None
@@ -92,13 +110,14 @@ def trial_on_the_stack() -> Optional[Loading]:
     while frame:
         owner = frame.f_locals.get("self") if "/_inductor/" in frame.f_code.co_filename else None
         if hasattr(type(owner), "_make_launchers"):
-            return Loading(owner) if is_for_cuda(owner) else None
+            return loading_of(owner)
         frame = frame.f_back
     return None
 
 
-def is_for_cuda(autotuner: Any) -> bool:
-    return getattr(autotuner.device_props, "type", None) == "cuda"
+def loading_of(autotuner: Any) -> Optional[Loading]:
+    is_for_cuda = getattr(autotuner.device_props, "type", None) == "cuda"
+    return Loading(autotuner) if is_for_cuda else None
 
 
 def refusal_in(error: Any, build: Build) -> Optional[Refusal]:
@@ -121,23 +140,29 @@ def lower_stages(loading: Loading, result: Any, fewer: events.FewerStages) -> No
     autotuner = loading.autotuner
     config = copy.copy(result.config)
     config.num_stages = min(fewer.stages, config.num_stages)
-    if autotuner.fn.fn is None:  # it was compiled in a worker, or came from the cache
-        autotuner.fn = autotuner._reload_kernel().fn
     with loop_stages.at_most(fewer.stages if fewer.in_loops else 0):
+        if compiles_as_it_loads(autotuner):
+            autotuner.configs = [config]
+            autotuner.precompile()
+            return
+        if autotuner.fn.fn is None:  # it was compiled in a worker, or came from the cache
+            autotuner.fn = autotuner._reload_kernel().fn
         autotuner.compile_results = [autotuner._precompile_config(config)]
+        autotuner.launchers = []  # it may have that of Inductor's own retry
 
 
 def report(loading: Loading, has_failed: bool) -> bool:
     """Returns whether the kernel now has a config with fewer stages."""
     refused = [(result, loading.build_of(result), refusal) for result, refusal in loading.refused]
-    is_fatal = has_failed and not loading.is_trial
+    has_retried = not has_failed and len(refused) == loading.configs > 0
+    has_none_left = (has_failed or has_retried) and not loading.is_trial
     # The finding is about the smallest config that fewer stages repair, or else the smallest.
-    if is_fatal:
+    if has_none_left:
         refused.sort(key=lambda item: item[2].required)
-    chosen = refused[0] if is_fatal and refused else None
-    outcome, fewer = "failed", events.INTERRUPTED
+    chosen = refused[0] if has_none_left and refused else None
+    outcome, fewer = "retried" if has_retried else "failed", events.INTERRUPTED
     try:
-        for item in refused if is_fatal else []:
+        for item in refused if has_none_left else []:
             if item[2].resource != events.SHARED_MEMORY:
                 continue
             found = events.find_fewer_stages(*item[1:])
@@ -145,7 +170,8 @@ def report(loading: Loading, has_failed: bool) -> bool:
                 chosen, fewer = item, found
             if found.fits(item[2]):
                 break
-        if chosen and fewer.fits(chosen[2]) and library.lowers_stages():
+        is_a_gain = fewer.stages > 1 or not has_retried
+        if chosen and fewer.fits(chosen[2]) and is_a_gain and library.lowers_stages():
             lower_stages(loading, chosen[0], fewer)
             outcome = "lowered"
     finally:
@@ -182,13 +208,43 @@ def watch_result(make_launcher: Callable[..., Any]) -> Callable[..., Any]:
     return watched
 
 
-def watch_loading(make_launchers: Callable[[Any], None]) -> Callable[[Any], None]:
-    @functools.wraps(make_launchers)
-    def watched(autotuner: Any) -> None:
-        loading = attempt("torch", lambda: Loading(autotuner) if is_for_cuda(autotuner) else None)
-        state.loading = loading
+def watch_old_config(precompile_config: Callable[..., Any]) -> Callable[..., Any]:
+    """The same for a PyTorch before 2.7, where the kernel shows only as Triton loads it."""
+
+    @functools.wraps(precompile_config)
+    def watched(autotuner: Any, config: Any, *arguments: Any, **keywords: Any) -> Any:
+        own = getattr(state, "loading", None)
+        loading = own or attempt("torch", loading_of, autotuner)
+        results: list[OldResult] = []
+
+        def take_kernel(kernel: Any) -> None:
+            results.append(OldResult(kernel, config))
+            attempt("torch", announce, loading, results[-1])
+
         try:
-            make_launchers(autotuner)
+            if loading:
+                vars(triton_hooks.inductor).update(is_loading=True, take_kernel=take_kernel)
+            return precompile_config(autotuner, config, *arguments, **keywords)
+        except Exception as error:
+            if results:
+                attempt("torch", note_refusal, loading, results[-1], error)
+            if results and not own:
+                attempt("torch", report, loading, False)
+            drop_our_frame(error)
+            raise
+        finally:
+            vars(triton_hooks.inductor).update(is_loading=False, take_kernel=None)
+            library.withdraw()
+
+    return watched
+
+
+def watch_loading(load_configs: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(load_configs)
+    def watched(autotuner: Any, *arguments: Any, **keywords: Any) -> None:
+        loading = state.loading = attempt("torch", loading_of, autotuner)
+        try:
+            load_configs(autotuner, *arguments, **keywords)
         except Exception as error:
             # After an interruption, a config that it had not reached may still fit.
             if not loading or not attempt("torch", report, loading, not is_interruption(error)):
@@ -196,8 +252,8 @@ def watch_loading(make_launchers: Callable[[Any], None]) -> Callable[[Any], None
                 raise
             watched(autotuner)
         else:
-            if loading:
-                attempt("torch", report, loading, False)
+            if loading and attempt("torch", report, loading, False):
+                watched(autotuner)
         finally:
             state.loading = None
 
@@ -206,14 +262,18 @@ def watch_loading(make_launchers: Callable[[Any], None]) -> Callable[[Any], None
 
 def install(heuristics: Any) -> None:
     autotuner = heuristics.CachingAutotuner
-    make_launchers = autotuner._make_launchers
+    if compiles_as_it_loads(autotuner):
+        precompile, precompile_config = autotuner.precompile, autotuner._precompile_config
+        autotuner.precompile = watch_loading(precompile)
+        autotuner._precompile_config = watch_old_config(precompile_config)
+        return
     results = [
         heuristics.TritonCompileResult,
         getattr(heuristics, "StaticTritonCompileResult", None),
     ]
     for result in filter(None, results):
         result.make_launcher = watch_result(result.make_launcher)
-    autotuner._make_launchers = watch_loading(make_launchers)
+    autotuner._make_launchers = watch_loading(autotuner._make_launchers)
 
 
 def keep_dynamo_out(trace_rules: Any) -> None:

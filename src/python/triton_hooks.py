@@ -13,7 +13,8 @@ from .faults import attempt, call_or_fault, drop_our_frame
 from .front_end import run_front_end
 from .trials import Need, Source
 
-# Set while Inductor loads a kernel: it has its own autotuner, and its own hooks.
+# `is_loading` is set while Inductor loads a kernel: it has its own autotuner, and its own hooks.
+# `take_kernel` is set too where those hooks cannot get at the kernel by themselves.
 inductor = threading.local()
 # The configs of each autotuner that it or we have tried so far, by the Tuner's key.
 tried: dict[str, dict[str, Candidate]] = {}
@@ -98,6 +99,8 @@ def tuner_of(build: Build, run: dict[str, Any], bench: dict[str, Any]) -> Tuner:
 
 
 def announce(kernel: Any) -> Optional[Load]:
+    if take_kernel := getattr(inductor, "take_kernel", None):
+        take_kernel(kernel)
     if kernel.metadata.target.backend != "cuda" or getattr(inductor, "is_loading", False):
         return None
     frames = autotuner_frames(kernel)

@@ -1,4 +1,4 @@
-"""torch.compile. Inductor compiles nothing for CUDA without a GPU."""
+"""torch.compile on a GPU. tests/newest has what can be tested without one."""
 
 import pytest
 

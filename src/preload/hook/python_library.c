@@ -244,7 +244,7 @@ FUNCTION(refused)
 {
     static const char *const origins[] = {"launch",   "autotuner", "either",
                                           "inductor", "flex",      "flex-backward"};
-    static const char *const outcomes[] = {"failed", "skipped", "lowered"};
+    static const char *const outcomes[] = {"failed", "skipped", "lowered", "retried"};
     const char *kernel, *origin, *outcome;
     struct smw_triton_refusal refusal = {0};
     long required, limit, stages_bytes;

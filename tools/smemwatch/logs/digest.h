@@ -225,11 +225,12 @@ static inline struct span requested_span(const struct row *row, struct span dyna
 }
 
 /* Whether the GPU did not run the program as it was written: an error that is not about one of the
- * user's goals, or a refusal that SMEMWATCH_FIX repaired. */
+ * user's goals, or a refusal that SMEMWATCH_FIX or Inductor repaired. */
 static inline bool is_about_gpu_limit(smw_codes code)
 {
-    return code & ((smw_codes_of_severity(SMW_ERROR) & ~SMW_GOAL_CODES) |
-                   SMW_BIT(SMW_OPT_IN_ADDED) | SMW_BIT(SMW_STAGES_LOWERED));
+    return code &
+           ((smw_codes_of_severity(SMW_ERROR) & ~SMW_GOAL_CODES) | SMW_BIT(SMW_OPT_IN_ADDED) |
+            SMW_BIT(SMW_STAGES_LOWERED) | SMW_BIT(SMW_ONE_STAGE_RETRY));
 }
 
 static inline bool is_quiet(const struct finding *finding)
