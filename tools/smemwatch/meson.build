@@ -40,6 +40,7 @@ reading_sources = reader_sources + files(
   'cli/cut_names.c',
   'cli/fields.c',
   'cli/files.c',
+  'cli/json_values.c',
   'cli/labels.c',
   'cli/limits.c',
   'cli/markdown.c',

@@ -3,32 +3,20 @@
 
 #include <stdlib.h>
 
+#include "cli/json_values.h"
+
 enum {
     /* yajl frees its tree by recursion. Triton's has a few dozen brackets. */
     MOST_BRACKETS = 4096,
 };
 
-static yajl_val member(yajl_val object, const char *key)
-{
-    return YAJL_IS_OBJECT(object) ? yajl_tree_get(object, (const char *[]){key, NULL}, yajl_t_any)
-                                  : NULL;
-}
-
-static int32_t count_of(yajl_val value)
-{
-    return YAJL_IS_INTEGER(value) && YAJL_GET_INTEGER(value) >= 0 &&
-                   YAJL_GET_INTEGER(value) <= INT32_MAX
-               ? (int32_t)YAJL_GET_INTEGER(value)
-               : SMW_UNKNOWN;
-}
-
 /* The target is {"backend": "cuda", "arch": 90}, or in older versions ["cuda", 90]. */
 static yajl_val target_part(yajl_val metadata, const char *key, size_t index)
 {
-    yajl_val target = member(metadata, "target");
+    yajl_val target = json_member(metadata, "target");
     if (YAJL_IS_ARRAY(target) && target->u.array.len > index)
         return target->u.array.values[index];
-    return member(target, key);
+    return json_member(target, key);
 }
 
 const char *options_in(struct inventory *inventory, yajl_val object)
@@ -36,9 +24,9 @@ const char *options_in(struct inventory *inventory, yajl_val object)
     static const char *const options[] = {"num_warps", "num_stages"};
     struct smw_text config = {0};
     for (size_t i = 0; i < SMW_COUNT(options); i++)
-        if (count_of(member(object, options[i])) != SMW_UNKNOWN)
+        if (json_count(json_member(object, options[i])) != SMW_UNKNOWN)
             smw_text_addf(&config, "%s%s=%d", config.length ? ", " : "", options[i],
-                          count_of(member(object, options[i])));
+                          json_count(json_member(object, options[i])));
     return arena_text(&inventory->arena, &config);
 }
 
@@ -53,7 +41,7 @@ static struct smw_triton *describe(struct inventory *inventory, const char *path
         smw_gpu_by_capability(kernel->arch.number / 10, kernel->arch.number % 10);
     if (gpu) {
         triton->bytes.on[gpu - smw_gpus] = kernel->dynamic_bytes;
-        triton->tensor_columns.on[gpu - smw_gpus] = count_of(member(metadata, "tmem_size"));
+        triton->tensor_columns.on[gpu - smw_gpus] = json_count(json_member(metadata, "tmem_size"));
     }
     return triton;
 }
@@ -61,12 +49,12 @@ static struct smw_triton *describe(struct inventory *inventory, const char *path
 static bool take_metadata(struct inventory *inventory, const char *path, yajl_val metadata,
                           Elf *cubin)
 {
-    yajl_val name = member(metadata, "name");
+    yajl_val name = json_member(metadata, "name");
     yajl_val backend = target_part(metadata, "backend", 0);
-    int32_t arch = count_of(target_part(metadata, "arch", 1));
-    int32_t warps = count_of(member(metadata, "num_warps"));
-    int32_t shared = count_of(member(metadata, "shared"));
-    if (!member(metadata, "shared") || !member(metadata, "num_warps"))
+    int32_t arch = json_count(target_part(metadata, "arch", 1));
+    int32_t warps = json_count(json_member(metadata, "num_warps"));
+    int32_t shared = json_count(json_member(metadata, "shared"));
+    if (!json_member(metadata, "shared") || !json_member(metadata, "num_warps"))
         return true;
     if (YAJL_IS_STRING(backend) && strcmp(backend->u.string, "cuda") != 0)
         return skip(inventory, "Triton compiled it for the backend '%s'%s", backend->u.string,
@@ -89,7 +77,7 @@ static bool take_metadata(struct inventory *inventory, const char *path, yajl_va
         kernel->threads = kernel->requires_threads ? kernel->threads : 32 * warps;
         kernel->requires_threads = true;
         if (!kernel->cluster_blocks)
-            kernel->cluster_blocks = count_of(member(metadata, "num_ctas"));
+            kernel->cluster_blocks = json_count(json_member(metadata, "num_ctas"));
         /* Under SMEMWATCH_EMULATE, the cubin is for another GPU than the bytes are. */
         if (arch > 0 && (arch & 0xffff) != kernel->arch.number)
             kernel->arch = (struct smw_arch){arch & 0xffff, '\0'};

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "binaries/triton.h"
+#include "cli/json_values.h"
 #include "cli/limits.h"
 
 /* Inductor names each file that it generates by a hash, in a folder named by two of its letters. */
@@ -105,8 +106,8 @@ void read_tuning_record(struct inventory *inventory, const struct item *item, ch
     for (char *word = json; (word = strstr(word, infinity));)
         memmove(word, "null    ", sizeof infinity - 1);
     yajl_val record = parse_triton_json(json);
-    yajl_val pairs = yajl_tree_get(record, (const char *[]){"configs_timings", NULL}, yajl_t_array);
-    if (pairs) {
+    yajl_val pairs = json_member(record, "configs_timings");
+    if (YAJL_IS_ARRAY(pairs)) {
         const char *file = smw_base_name(item->name);
         int length = (int)(strlen(file) - strlen(TUNING_RECORD_ENDING));
         struct tuning tuning = {

@@ -2,10 +2,10 @@
 
 #include <sched.h>
 #include <stdlib.h>
-#include <yajl/yajl_tree.h>
 
 #include "base/escape.h"
 #include "check/verdict.h"
+#include "cli/json_values.h"
 #include "cli/terminal.h"
 #include "host/clock.h"
 #include "python/child.h"
@@ -43,27 +43,17 @@ static struct smw_text write_request(const trial_list *trials)
     return text;
 }
 
-/* -1 if it is missing, or out of range. */
-static int32_t number_in(yajl_val answer, const char *key)
-{
-    yajl_val value = yajl_tree_get(answer, (const char *[]){key, NULL}, yajl_t_number);
-    return YAJL_IS_INTEGER(value) && YAJL_GET_INTEGER(value) >= 0 &&
-                   YAJL_GET_INTEGER(value) <= INT32_MAX
-               ? (int32_t)YAJL_GET_INTEGER(value)
-               : -1;
-}
-
 static const char *string_in(yajl_val answer, const char *key, struct arena *arena)
 {
-    yajl_val value = yajl_tree_get(answer, (const char *[]){key, NULL}, yajl_t_string);
-    return arena_string(arena, value ? value->u.string : "");
+    yajl_val value = json_member(answer, key);
+    return arena_string(arena, YAJL_IS_STRING(value) ? value->u.string : "");
 }
 
 static void take_answer(struct trial *trial, yajl_val answer, struct arena *arena)
 {
     struct smw_triton *triton = trial->triton;
     ptrdiff_t row = trial->gpu - smw_gpus;
-    int32_t bytes = number_in(answer, "shared");
+    int32_t bytes = json_count(json_member(answer, "shared"));
     const char *why_unsupported = string_in(answer, "why_unsupported", arena);
     trial->is_answered = true;
     if (why_unsupported[0]) {
@@ -72,7 +62,7 @@ static void take_answer(struct trial *trial, yajl_val answer, struct arena *aren
         triton->why_unknown = string_in(answer, "why_unknown", arena);
     } else {
         triton->bytes.on[row] = bytes;
-        triton->tensor_columns.on[row] = number_in(answer, "tensor_columns");
+        triton->tensor_columns.on[row] = json_count(json_member(answer, "tensor_columns"));
     }
 }
 
@@ -85,7 +75,7 @@ static void take_line(trial_list *trials, const char *line, struct progress *pro
                       struct arena *arena)
 {
     yajl_val answer = smw_starts_with(line, ANSWER_START) ? yajl_tree_parse(line, NULL, 0) : NULL;
-    int32_t index = answer ? number_in(answer, "trial") : -1;
+    int32_t index = json_count(json_member(answer, "trial"));
     if (index >= 0 && (size_t)index < trials->count && !trials->items[index].is_answered) {
         take_answer(&trials->items[index], answer, arena);
         show_count("compiling", ++progress->answers, trials->count);
