@@ -72,8 +72,8 @@ void smw_describe_not_portable(struct smw_finding *finding, const struct smw_eve
     smw_text_add(&finding->detail, triton ? " on this GPU\n" : "\n");
     SMW_FOR_GPUS (gpu, refusing) {
         struct smw_outcome outcome = outcome_on(gpu, event);
-        say_gpus(&finding->detail, smw_gpu_bit(gpu));
-        smw_text_addf(&finding->detail, gpu->products[0] ? " (%s): " : "%s: ", gpu->products);
+        smw_add_gpu_with_products(&finding->detail, gpu);
+        smw_text_add(&finding->detail, ": ");
         smw_add_reason(&finding->detail, &outcome);
         smw_text_add(&finding->detail, "\n");
         demands.other_code |= outcome.reason == SMW_TRITON_CANNOT_COMPILE;

@@ -125,3 +125,10 @@ bool smw_parse_gpus(const char *list, smw_gpu_set *set, struct smw_text *why)
     }
     return *set;
 }
+
+void smw_add_gpu_with_products(struct smw_text *out, const struct smw_gpu *gpu)
+{
+    smw_text_addf(out, "sm_%d", smw_gpu_number(gpu));
+    if (gpu->products[0])
+        smw_text_addf(out, " (%s)", gpu->products);
+}

@@ -24,6 +24,9 @@ static inline int smw_gpu_number(const struct smw_gpu *gpu)
     return 10 * gpu->major + gpu->minor;
 }
 
+/* "sm_75 (T4, RTX 2080)", or only the first word for a row with no products. */
+void smw_add_gpu_with_products(struct smw_text *out, const struct smw_gpu *gpu);
+
 /* sm_86, sm_90a, 8.6, 86, 86-real, 8.6+PTX, t4, 4090 or "NVIDIA H100 80GB HBM3"; NULL for any
  * other. */
 const struct smw_gpu *smw_gpu_by_name(struct smw_word name);

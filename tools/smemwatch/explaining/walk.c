@@ -217,9 +217,10 @@ static void print_grant(const struct scenario *scenario)
 void print_walk(const struct scenario *scenario)
 {
     const struct smw_gpu *gpu = &scenario->device.gpu;
-    printf("Predicted for sm_%d%s%s%s; kB is a profiler's unit, of 1,000 bytes.\n",
-           smw_gpu_number(gpu), gpu->products[0] ? " (" : "", gpu->products,
-           gpu->products[0] ? ")" : "");
+    struct smw_text name = {0};
+    smw_add_gpu_with_products(&name, gpu);
+    printf("Predicted for %s; kB is a profiler's unit, of 1,000 bytes.\n", smw_text_string(&name));
+    smw_text_free(&name);
     print_request(scenario);
     print_verdict(scenario);
     if (is_granted(scenario))

@@ -79,8 +79,7 @@ static void add_gpu_name(struct smw_text *out, const struct smw_gpu *gpu)
     if (!gpu)
         smw_text_add(out, "the real GPU");
     else
-        smw_text_addf(out, gpu->products[0] ? "sm_%d (%s)" : "sm_%d%s", smw_gpu_number(gpu),
-                      gpu->products);
+        smw_add_gpu_with_products(out, gpu);
 }
 
 /* A row has the GPU's name only in its first line. It frees the text. */
