@@ -24,12 +24,6 @@ struct smw_check {
     bool has_fault;
 };
 
-/* NCCL's kernels wait for those of other ranks and devices, which may not be launched yet. */
-static bool waits_for_others(const struct smw_kernel_record *kernel)
-{
-    return smw_is_nccl_kernel(kernel->name);
-}
-
 static bool is_checked_repeat(const struct smw_launch *launch)
 {
     struct smw_cached_shape cached;
@@ -39,9 +33,10 @@ static bool is_checked_repeat(const struct smw_launch *launch)
 
 static bool is_due(const struct smw_check *check)
 {
-    /* Waiting for the GPU would spoil a capture on any stream. */
+    /* Waiting for the GPU would spoil a capture on any stream. NCCL's kernels wait for those of
+     * other ranks and devices, which may not be launched yet. */
     return !smw_has_open_capture() && check->loaded.function && smw_event_is_sized(&check->event) &&
-           !waits_for_others(check->event.kernel) &&
+           !smw_is_nccl_kernel(check->event.kernel->name) &&
            smw_shape_needs_check(check->loaded.kernel, &check->event.shape);
 }
 

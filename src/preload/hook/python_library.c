@@ -10,7 +10,6 @@
 #include "host/clock.h"
 #include "host/output.h"
 #include "output/log.h"
-#include "output/run_link.h"
 #include "override/emulation.h"
 #include "process/exit.h"
 #include "process/start.h"
@@ -161,8 +160,7 @@ FUNCTION(cannot_emulate)
         "error: SMEMWATCH_EMULATE: Triton's code for sm_%d cannot run on the real GPU (%s: %s); "
         "SMEMWATCH_TARGETS=sm_%d judges it without running it",
         number, kernel, why, number);
-    smw_note_stop();
-    smw_exit_at_once(smw_finish(SMW_BAD_SETTING_STATUS));
+    smw_stop_for_setting();
 }
 
 FUNCTION(announce)

@@ -132,6 +132,11 @@ SMW_COLD void smw_end_if_bounds_failed(void)
         return;
     (void)smw_borrow_thread();
     smw_say("error: SMEMWATCH_BOUNDS: %s", why);
+    smw_stop_for_setting();
+}
+
+void smw_stop_for_setting(void)
+{
     smw_note_stop();
     smw_exit_at_once(smw_finish(SMW_BAD_SETTING_STATUS));
 }

@@ -15,6 +15,8 @@ void smw_note_quick_exit(int status);
 /* _exit, after flushing C's streams and Python's files, but without the program's exit handlers:
  * they would run in the middle of a CUDA call. A signal handler must not call it. */
 _Noreturn void smw_exit_at_once(int status);
+/* Finishes the log and ends a watched process, once a setting has turned out not to work. */
+_Noreturn void smw_stop_for_setting(void);
 /* The _exit that the program would have had without us. */
 _Noreturn void smw_next_exit(int status);
 
