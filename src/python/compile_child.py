@@ -53,6 +53,11 @@ def answer(shared: int = -1, tensor_columns: int = 0, warps: int = 0, **reasons:
     return fields
 
 
+def unknown_answer(error: Exception) -> Answer:
+    is_failure = isinstance(error, forks.Failed)
+    return answer(why_unknown=f"Triton could not compile it: {error}" if is_failure else error)
+
+
 def kernel_of(trial: dict[str, Any], deadline: float) -> Kernel:
     if "entry" in trial:
         kernel = read_entry(trial["entry"], deadline)
@@ -104,22 +109,18 @@ def answer_trial(trial: dict[str, Any], deadline: float) -> Answer:
             shared, columns = passes.allocate(kernel, arch)
         else:
             shared, columns = allocate_on_target(kernel, arch, deadline)
-    except (Unknown, forks.Stopped) as missing:
-        return answer(why_unknown=missing)
+    except (Unknown, forks.Stopped, forks.Failed) as error:
+        return unknown_answer(error)
     except Unsupported as cause:
         return answer(why_unsupported=cause)
-    except forks.Failed as failure:
-        return answer(why_unknown=f"Triton could not compile it: {failure}")
     return answer(shared, columns, kernel.options["num_warps"])
 
 
 def finish_worker(worker: forks.Fork) -> Answer:
     try:
         return dict(forks.finish(worker))
-    except forks.Stopped as stop:
-        return answer(why_unknown=stop)
-    except forks.Failed as failure:
-        return answer(why_unknown=f"Triton could not compile it: {failure}")
+    except (forks.Stopped, forks.Failed) as error:
+        return unknown_answer(error)
 
 
 def answers(request: dict[str, Any]) -> Iterator[tuple[int, Answer]]:
