@@ -90,6 +90,14 @@ def test_process_ends_with_its_last_thread(machine, mode, where):
     assert "kernel 0" in run.stdout
 
 
+@pytest.mark.threaded
+def test_slow_exit_leaves_no_thread_that_ended_unjoined(machine):
+    """ThreadSanitizer calls that a leak. Its pause at exit is longer than the writer's period."""
+    options = "halt_on_error=1:atexit_sleep_ms=300"
+    run = machine.steps("kernel k", "launch k times=10", env={"TSAN_OPTIONS": options})
+    assert (run.status, run.log.summary["launches"]) == (0, 10)
+
+
 @pytest.mark.parametrize("log", ["a.jsonl", "stderr"])
 def test_stderr_that_nobody_reads(machine, log):
     reader, writer = os.pipe()

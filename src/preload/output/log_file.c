@@ -293,7 +293,9 @@ static bool step_writer(void)
     if (goes_on && (smw_queue_length() || counts_are_due()))
         write_what_waits();
     pthread_mutex_unlock(&mutex);
-    return goes_on;
+    /* Nothing joins the writer at exit, so it idles until the process ends. If it returned, a host
+     * that was built with ThreadSanitizer would report a leaked thread. */
+    return goes_on || smw_process.phase == SMW_STOPPED;
 }
 
 static void do_without_writer(void)
